@@ -1,0 +1,55 @@
+"""Numba plumbing: record types declared as annotated classes, and the two ways in which functions are compiled."""
+
+import inspect
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar, cast, get_args, get_type_hints
+
+import numba
+import numpy as np
+from numba.core.registry import CPUDispatcher
+
+from scrimmage.compiled import cache_folder
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Array = np.ndarray[Any, np.dtype[Any]]
+
+Flag = Annotated[bool, np.uint8]
+I8 = Annotated[int, np.int8]
+I16 = Annotated[int, "<i2"]
+I32 = Annotated[int, "<i4"]
+
+
+class Record:
+    """Describes a NumPy record to both NumPy and the type checker. A subclass's fields follow its parent's."""
+
+    if TYPE_CHECKING:
+        dtype: np.dtype[np.void]
+
+    def __init_subclass__(cls) -> None:
+        hints = get_type_hints(cls, include_extras=True)
+        cls.dtype = np.dtype([(name, get_args(hint)[1]) for name, hint in hints.items()], align=True)
+
+
+class _Rule(CPUDispatcher):  # type: ignore[misc]
+    """Compiles once, for the annotated scalar types; Numba would compile again for each constant and width."""
+
+    def get_call_template(self, args: tuple[Any, ...], kws: dict[str, Any]) -> Any:
+        scalars = {int: numba.int64, float: numba.float64, bool: numba.boolean}
+        declared = {name: scalars.get(p.annotation) for name, p in inspect.signature(self.py_func).parameters.items()}
+        args = tuple(scalar or given for scalar, given in zip(declared.values(), args, strict=False))
+        return super().get_call_template(args, {name: declared[name] or given for name, given in kws.items()})
+
+
+def rule(function: Function) -> Function:
+    """Compile a function that only other compiled functions call. It may not allocate arrays."""
+    options = {"nopython": True, "no_cfunc_wrapper": True, "error_model": "numpy", "_nrt": False}
+    return cast(Function, _Rule(function, targetoptions=options))
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, and keep the result on disk. It may not allocate arrays."""
+    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
+    try:
+        return cast(Function, numba.njit(function, cache=True, error_model="numpy", _nrt=False))
+    finally:
+        numba.config.CACHE_DIR = previous

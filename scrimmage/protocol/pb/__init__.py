@@ -1,0 +1,1 @@
+"""Modules generated from `protos/` by `protos/generate.sh`."""
