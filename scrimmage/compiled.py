@@ -9,6 +9,7 @@ from pathlib import Path
 import platformdirs
 
 LIBRARY = Path(__file__).parent / "bloodbowl"
+_CALLED_INTO = ("state.py", "actions.py", "jit.py", "rules/*.py", "bots/paths.py", "bots/random.py")
 
 
 def _digest(paths: list[Path]) -> str:
@@ -21,6 +22,6 @@ def cache_folder() -> Path:
 
     Numba notices an edit to the file that defines a cached function, but not to the files that it calls into.
     """
-    shared = [LIBRARY / "state.py", LIBRARY / "actions.py", LIBRARY / "jit.py", *LIBRARY.glob("rules/*.py")]
+    shared = [path for pattern in _CALLED_INTO for path in LIBRARY.glob(pattern)]
     tools = f"{sys.implementation.cache_tag}-numba-{version('numba')}"
     return platformdirs.user_cache_path("scrimmage") / tools / _digest(shared)

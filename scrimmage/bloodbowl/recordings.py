@@ -58,10 +58,14 @@ def describe(games: Array) -> Json:
     g = games[0]
     players, teams = g["players"][: 2 * g["roster"]].tolist(), g["teams"]
     events = [[Event(event).name, int(p >= g["roster"]), p] for event, p in g["events"][: g["event_count"]].tolist()]
-    queue = sorted((arrived, p, side) for p, (_, arrived, side, _, place, *_) in enumerate(players) if place == Place.RESERVES)
+    queue = sorted(
+        (arrived, p, side) for p, (_, arrived, side, _, place, *_) in enumerate(players) if place == Place.RESERVES
+    )
     over = g["side"] == NOBODY
     return {
-        "draws": [[Draw(kind).name.lower(), sides, value] for value, sides, kind in g["draws"][: g["draw_count"]].tolist()],
+        "draws": [
+            [Draw(kind).name.lower(), sides, value] for value, sides, kind in g["draws"][: g["draw_count"]].tolist()
+        ],
         # botbowl reports each casualty twice
         "events": [event for event in events for _ in range(2 if event[0] == Event.CASUALTY.name else 1)],
         "side": None if over else int(g["side"]),

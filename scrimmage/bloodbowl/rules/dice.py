@@ -23,6 +23,12 @@ def combine(seed: np.uint64, number: np.uint64) -> np.uint64:
 
 
 @rule
+def noise(g: Game, seed: np.uint64, number: np.uint64) -> np.uint64:
+    """Random bits for a player's choice at this decision of game `number`. They tell nothing about the dice."""
+    return combine(combine(~seed, number), np.uint64(g.decisions))
+
+
+@rule
 def below(bits: np.uint64, count: int) -> int:
     return int(np.int64(bits >> np.uint64(32)) * count >> 32)
 

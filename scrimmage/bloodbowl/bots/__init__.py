@@ -1,0 +1,9 @@
+"""Scripted coaches, served by the random and heuristic actors and built into the Gymnasium environments."""
+
+from collections.abc import Callable
+
+from ..jit import Array
+
+# (games, slots, seed, the number of the game in each of `slots`) -> an action for each of `slots`.
+# A choice depends on the position, the seed and the game's number alone, and so not on how games are batched.
+Bot = Callable[[Array, Array, int, Array], Array]

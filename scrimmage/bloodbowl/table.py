@@ -1,0 +1,94 @@
+"""Many games side by side, each in a slot, on either engine, with their rewards."""
+
+from typing import Protocol
+
+import numpy as np
+
+from scrimmage.errors import InputError
+from scrimmage.settings.campaign import Rewards
+
+from .jit import Array
+from .rewards import Ledger, account, weights
+from .rules import engine
+from .state import NOBODY, blank_game
+
+
+class IllegalActionError(InputError):
+    """An action that the mask does not allow."""
+
+
+class Engine(Protocol):
+    """Keeps `games` up to date: positions, legal actions, and the events of each game's last decision."""
+
+    games: Array
+
+    def start(self, slots: Array, seed: int, numbers: Array) -> None: ...
+
+    def play(self, slots: Array, actions: Array) -> int:
+        """The place of the first illegal action, in which case none is played; else -1."""
+
+
+class NativeEngine:
+    def __init__(self, size: int, slots: int, raw_mask: bool) -> None:
+        self._blank = blank_game(size, raw_mask)
+        self.games = np.repeat(self._blank, slots)
+
+    def start(self, slots: Array, seed: int, numbers: Array) -> None:
+        rows = f"V{self._blank.itemsize}"  # NumPy copies plain bytes far faster than records
+        self.games.view(rows)[slots] = self._blank.view(rows)
+        engine.start(self.games, slots, np.uint64(seed), numbers)
+
+    def play(self, slots: Array, actions: Array) -> int:
+        return engine.play(self.games, slots, actions)
+
+
+class Table:
+    """Slots and actions are int64 arrays. Sides are HOME and AWAY."""
+
+    def __init__(self, engine: Engine, rewards: Rewards, *, ask_forced: bool, step_limit: int = 0) -> None:
+        self.games = engine.games
+        self.numbers = np.zeros(len(self.games), np.uint64)
+        self.sides = self.games["side"]  # to act, or NOBODY
+        self.scores = self.games["teams"]["score"]
+        self._ledgers = np.zeros(len(self.games), Ledger.dtype)
+        self.totals = self._ledgers["total"]
+        self._engine, self._worth, self._ask_forced, self._step_limit = engine, weights(rewards), ask_forced, step_limit
+        self._legal, self._legal_counts = self.games["legal"], self.games["legal_count"]
+        self._unpaid, self._asked = self._ledgers["unpaid"], self._ledgers["asked"]
+
+    def deal(self, slots: Array, seed: int, numbers: Array) -> None:
+        """Start games. The seed and a game's number fix its dice."""
+        self.numbers[slots] = numbers
+        self._ledgers[slots] = 0
+        self._engine.start(slots, seed, self.numbers[slots])
+        self._play_forced(slots)
+
+    def play(self, slots: Array, actions: Array) -> None:
+        sides = self.sides[slots]
+        if (wrong := self._engine.play(slots, actions)) >= 0:
+            raise IllegalActionError(f"action {actions[wrong]} is not legal in game {self.numbers[slots[wrong]]}")
+        self._asked[slots, sides] += 1
+        account(self.games, self._ledgers, slots, self._worth)
+        self._play_forced(slots)
+
+    def _play_forced(self, slots: Array) -> None:
+        while not self._ask_forced and len(slots := slots[self._legal_counts[slots] == 1]):
+            self._engine.play(slots, self._legal[slots, 0].astype(np.int64))
+            account(self.games, self._ledgers, slots, self._worth)
+
+    def collect(self, slots: Array, sides: Array) -> Array:
+        """What each side has earned since it last collected."""
+        earned: Array = self._unpaid[slots, sides]
+        self._unpaid[slots, sides] = 0
+        return earned
+
+    def is_over(self, slots: Array) -> Array:
+        over: Array = self.sides[slots] == NOBODY
+        return over
+
+    def is_cut_off(self, slots: Array) -> Array:
+        """Has the side to act used up its decisions?"""
+        if not self._step_limit:
+            return np.zeros(len(slots), np.bool_)
+        cut: Array = (self._asked[slots, self.sides[slots]] >= self._step_limit) & ~self.is_over(slots)
+        return cut

@@ -1,0 +1,90 @@
+"""A checkpoint: one safetensors file whose metadata holds a format version, the campaign and the counters."""
+
+import json
+import zlib
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from .errors import InputError
+from .settings.campaign import Campaign, parse_campaign
+
+FORMAT = 1
+POLICY = "policy/"
+CHECKPOINTS = "checkpoints"  # the folder within a run
+
+Tensors = dict[str, np.ndarray[Any, Any]]
+
+
+class DamagedError(InputError):
+    """The file is not the checkpoint that was written."""
+
+
+@dataclass(frozen=True)
+class Counters:
+    """How far a run had come."""
+
+    steps: int = 0
+    games: int = 0
+    seconds: float = 0.0
+    next_game: int = 0  # no game of the run has had this number or a higher one
+
+
+def _checksum(tensors: Tensors, metadata: dict[str, str]) -> str:
+    total = zlib.crc32((metadata["campaign"] + metadata["counters"]).encode())
+    for name, tensor in sorted(tensors.items()):
+        total = zlib.crc32(tensor.tobytes(), zlib.crc32(f"{name}{tensor.dtype}{tensor.shape}".encode(), total))
+    return f"{total:08x}"
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    campaign: Campaign
+    counters: Counters
+    tensors: Tensors
+
+    def policy_only(self) -> Self:
+        return replace(self, tensors={name: t for name, t in self.tensors.items() if name.startswith(POLICY)})
+
+    def encode(self) -> bytes:
+        metadata = {"campaign": self.campaign.model_dump_json(), "counters": json.dumps(asdict(self.counters))}
+        metadata |= {"scrimmage_format": str(FORMAT), "crc32": _checksum(self.tensors, metadata)}
+        return safetensors.numpy.save(self.tensors, metadata)
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            with safetensors.safe_open(path, "numpy") as file:
+                metadata, tensors = file.metadata() or {}, {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            written_as = int(metadata["scrimmage_format"])
+            intact = written_as > FORMAT or _checksum(tensors, metadata) == metadata["crc32"]
+        except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError) as error:
+            raise DamagedError(f"{path} is damaged or not a Scrimmage checkpoint ({error})") from None
+        if written_as > FORMAT:
+            raise InputError(f"{path} has format {written_as}, from a newer Scrimmage; this one reads up to {FORMAT}")
+        if not intact:
+            raise DamagedError(f"{path} is damaged (its checksum does not match)")
+        campaign = parse_campaign(json.loads(metadata["campaign"]), str(path))
+        return cls(campaign, Counters(**json.loads(metadata["counters"])), tensors)
+
+
+def checkpoints_of(run: Path) -> list[Path]:
+    """Newest first."""
+    return sorted((run / CHECKPOINTS).glob("[0-9]*.safetensors"), reverse=True)
+
+
+def load(path: Path) -> tuple[Checkpoint, list[str]]:
+    """A checkpoint file, or the newest sound checkpoint of a run folder, with a note on each that was passed over."""
+    if path.is_file():
+        return Checkpoint.read(path), []
+    notes = []
+    for candidate in checkpoints_of(path):
+        try:
+            return Checkpoint.read(candidate), notes
+        except DamagedError as error:
+            notes.append(str(error))
+    raise InputError("; ".join([f"{path} has no checkpoint that opens", *notes]))

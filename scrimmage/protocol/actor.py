@@ -1,0 +1,82 @@
+"""An actor's side of a trial. The game's code sees only observations, rewards and actions."""
+
+import secrets
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+
+import grpc
+
+from .pb import cogment_pb2 as pb
+from .pb.campaign_pb2 import PlayerConfig
+from .pb.cogment_pb2_grpc import ServiceActorSPServicer, add_ServiceActorSPServicer_to_server
+from .serving import Host
+from .streams import Participant, unknown
+from .transport import Context
+
+RPS_CLASS, BLOOD_BOWL_CLASS = "player", "coach"
+
+
+class Player(ABC):
+    """One actor in one trial. Each reward is the one earned since the previous observation."""
+
+    @abstractmethod
+    async def act(self, observation: bytes, reward: float) -> bytes: ...
+
+    async def finish(self, observation: bytes, reward: float) -> None:  # noqa: B027
+        """The final observation, which only a trial that ends in order has."""
+
+    def close(self) -> None:  # noqa: B027
+        """Called last, however the trial ended."""
+
+
+Players = Mapping[str, Callable[[PlayerConfig], Player]]  # by actor class
+
+
+class _ActorService(Participant, ServiceActorSPServicer):
+    def __init__(self, host: Host, implementation: str, players: Players) -> None:
+        super().__init__(host.registry)
+        self.implementation, self.players = implementation, players
+
+    def _join(self, init: pb.ActorInitialInput) -> Player:
+        if init.impl_name not in ("", self.implementation):
+            raise unknown("actor implementation", init.impl_name, [self.implementation])
+        if init.actor_class not in self.players:
+            raise unknown("actor class", init.actor_class, self.players)
+        if init.HasField("config"):
+            return self.players[init.actor_class](PlayerConfig.FromString(init.config.content))
+        return self.players[init.actor_class](PlayerConfig(seed=secrets.randbits(64)))
+
+    async def RunTrial(self, request_iterator: object, context: Context) -> None:  # type: ignore[override]
+        async with self.session(context):
+            first = await context.read()
+            if first is grpc.aio.EOF or not first.HasField("init_input"):
+                return
+            player = self._join(first.init_input)
+            try:
+                await context.write(pb.ActorRunTrialOutput(state=pb.NORMAL, init_output=pb.ActorInitialOutput()))
+                await self._play(player, context)
+            finally:
+                player.close()
+
+    async def _play(self, player: Player, context: Context) -> None:
+        reward, last = 0.0, False
+        while (message := await context.read()) is not grpc.aio.EOF and message.state != pb.END:
+            part = message.WhichOneof("data")
+            if part == "reward":
+                reward += message.reward.value
+            elif message.state == pb.LAST:
+                last = True
+            elif part == "observation" and last:
+                await player.finish(message.observation.content, reward)
+                await context.write(pb.ActorRunTrialOutput(state=pb.LAST_ACK))
+            elif part == "observation":
+                began, observation = time.perf_counter(), message.observation
+                action = pb.Action(tick_id=observation.tick_id, content=await player.act(observation.content, reward))
+                self.latency.observe(time.perf_counter() - began)
+                reward = 0.0
+                await context.write(pb.ActorRunTrialOutput(state=pb.NORMAL, action=action))
+
+
+def serve_actor(host: Host, implementation: str, players: Players) -> None:
+    add_ServiceActorSPServicer_to_server(_ActorService(host, implementation, players), host.server)

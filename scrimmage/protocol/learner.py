@@ -1,0 +1,161 @@
+"""The learner API: a client opens a run, reads its progress and takes its checkpoints. Nothing is kept on disk."""
+
+import asyncio
+import json
+import secrets
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import grpc
+import safetensors.numpy
+from prometheus_client import Counter, Gauge
+from prometheus_client.core import GaugeMetricFamily
+
+from scrimmage.checkpoint import Tensors
+from scrimmage.errors import InputError
+from scrimmage.settings.campaign import Campaign, parse_campaign
+
+from .actor import Player
+from .pb import campaign_pb2 as pb
+from .pb.campaign_pb2_grpc import LearnerServicer, add_LearnerServicer_to_server
+from .serving import Host
+from .streams import GoneError
+from .transport import Context, until_cancelled
+
+CHUNK_BYTES = 1 << 20
+MAX_CHECKPOINT_BYTES = 2 << 30
+MAX_RUNS = 64
+
+T = TypeVar("T")
+
+
+def chunks(data: bytes) -> Iterator[pb.Chunk]:
+    return (pb.Chunk(data=data[start : start + CHUNK_BYTES]) for start in range(0, len(data), CHUNK_BYTES))
+
+
+class Run(ABC):
+    """A policy, learning or frozen. Its work is done in order on one thread, off the event loop."""
+
+    def __init__(self) -> None:
+        self.steps = 0
+        self.statistics: dict[str, float] = {}
+        self.failure = ""
+        self.halted = False
+        self.on_steps: Callable[[int], None] = lambda steps: None
+        self._worker = ThreadPoolExecutor(1)
+        self._closed = False
+
+    @abstractmethod
+    def player(self, seed: int) -> Player: ...
+
+    @abstractmethod
+    def tensors(self) -> Tensors:
+        """A copy of everything that resuming needs. The policy's own tensors are named `policy/...`."""
+
+    def settle(self) -> str:
+        """Called once halted. Returns a digest of the weights, if replicas share them."""
+        return ""
+
+    def meet(self, entries: Mapping[str, bytes]) -> Mapping[str, bytes]:
+        """Take in other replicas' entries and return this one's."""
+        return {}
+
+    async def call(self, function: Callable[..., T], *arguments: Any) -> T:
+        if self._closed:
+            raise GoneError("the run was closed")
+        return await asyncio.get_running_loop().run_in_executor(self._worker, function, *arguments)
+
+    def close(self) -> None:
+        self._closed = self.halted = True
+        self._worker.shutdown(wait=False)
+
+
+Opener = Callable[[Campaign, pb.RunSettings, Tensors], Run]
+
+
+class Learner(LearnerServicer):
+    """The open runs of a service."""
+
+    def __init__(self, host: Host, opener: Opener) -> None:
+        self.runs: dict[str, Run] = {}
+        self._opener = opener
+        self._opening = asyncio.Lock()
+        self._steps = Counter("scrimmage_learner_steps_total", "Decisions learned from.", registry=host.registry)
+        Gauge("scrimmage_learner_runs", "Open runs.", registry=host.registry).set_function(lambda: len(self.runs))
+        training = Gauge("scrimmage_learner_training_runs", "Open runs that are learning.", registry=host.registry)
+        training.set_function(lambda: sum(not run.halted for run in [*self.runs.values()]))
+        host.registry.register(self)
+        add_LearnerServicer_to_server(self, host.server)
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        """Each statistic of the latest update, averaged over the runs that are learning."""
+        latest = [run.statistics for run in [*self.runs.values()] if not run.halted]
+        for name in sorted({name for statistics in latest for name in statistics}):
+            values = [statistics[name] for statistics in latest if name in statistics]
+            yield GaugeMetricFamily(f"scrimmage_learner_{name}", "At the latest update.", sum(values) / len(values))
+
+    def add(self, name: str, run: Run) -> None:
+        self.runs[name], run.on_steps = run, self._steps.inc
+
+    def player(self, config: pb.PlayerConfig) -> Player:
+        if config.run not in self.runs:
+            raise GoneError(f"no run {config.run!r} is open here; a Scrimmage client opens one before its trials")
+        return self.runs[config.run].player(config.seed)
+
+    async def _find(self, name: str, context: Context) -> Run:
+        if name not in self.runs:
+            await context.abort(grpc.StatusCode.NOT_FOUND, f"no run {name!r} is open here")
+        return self.runs[name]
+
+    def _open(self, settings: pb.RunSettings, data: bytearray) -> Run:
+        try:
+            campaign = parse_campaign(json.loads(settings.campaign), "the run's campaign")
+            return self._opener(campaign, settings, safetensors.numpy.load(bytes(data)) if data else {})
+        except InputError:
+            raise
+        except Exception as error:
+            raise InputError(f"cannot open the run: {error!r}") from error
+
+    async def Open(self, request_iterator: AsyncIterator[pb.OpenRequest], context: Context) -> None:  # type: ignore[override]
+        settings, data = pb.RunSettings(), bytearray()
+        async for request in request_iterator:
+            settings = request.settings if request.HasField("settings") else settings
+            data += request.chunk.data
+            if len(data) > MAX_CHECKPOINT_BYTES:
+                await context.abort(grpc.StatusCode.INVALID_ARGUMENT, "the checkpoint is over the limit of 2 GB")
+        async with self._opening:  # the frameworks' seeds are global
+            if len(self.runs) >= MAX_RUNS:
+                await context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, f"the limit of {MAX_RUNS} open runs is reached")
+            try:
+                run = await asyncio.to_thread(self._open, settings, data)
+            except InputError as error:
+                await context.abort(grpc.StatusCode.INVALID_ARGUMENT, str(error))
+        del data
+        name = secrets.token_hex(8)
+        self.add(name, run)
+        try:
+            await context.write(pb.Handle(run=name))
+            await until_cancelled()
+        finally:
+            self.runs.pop(name).close()
+
+    async def Report(self, request: pb.Handle, context: Context) -> pb.Progress:
+        run = await self._find(request.run, context)
+        return pb.Progress(steps=run.steps, statistics=run.statistics, failure=run.failure)
+
+    async def Save(self, request: pb.Handle, context: Context) -> AsyncIterator[pb.Chunk]:
+        run = await self._find(request.run, context)
+        for chunk in chunks(await asyncio.to_thread(safetensors.numpy.save, await run.call(run.tensors))):
+            yield chunk
+
+    async def Halt(self, request: pb.Handle, context: Context) -> pb.Progress:
+        run = await self._find(request.run, context)
+        run.halted = True
+        fingerprint = await run.call(run.settle)
+        return pb.Progress(steps=run.steps, statistics=run.statistics, failure=run.failure, fingerprint=fingerprint)
+
+    async def Meet(self, request: pb.Meeting, context: Context) -> pb.Meeting:
+        run = await self._find(request.run, context)
+        return pb.Meeting(run=request.run, entries=run.meet(request.entries))

@@ -1,0 +1,130 @@
+"""The life of a service's process: bind, load, serve with health checks and metrics, and stop in order."""
+
+import argparse
+import asyncio
+import logging
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.metadata import version
+
+import grpc
+import prometheus_client
+import uvloop
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+
+from scrimmage.errors import InputError, ScrimmageError
+from scrimmage.settings.deployment import Address, Deployment, Service, load_deployment
+
+from .pb import cogment_pb2 as pb
+from .transport import Context, listen, new_server
+
+SHUTDOWN_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class Host:
+    """What a service is installed on."""
+
+    server: grpc.aio.Server
+    registry: prometheus_client.CollectorRegistry
+    deployment: Deployment
+
+
+class Introspection:
+    """The two methods that every Cogment service has."""
+
+    sessions = 0
+
+    async def Version(self, request: pb.VersionRequest, context: Context) -> pb.VersionInfo:
+        versions = {"scrimmage": version("scrimmage"), "grpc": grpc.__version__}
+        return pb.VersionInfo(versions=[pb.VersionInfo.Version(name=k, version=v) for k, v in versions.items()])
+
+    async def Status(self, request: pb.StatusRequest, context: Context) -> pb.StatusReply:
+        load = min(254, round(100 * os.getloadavg()[0] / (os.cpu_count() or 1)))
+        known = {"overall_load": str(load), "nb_sessions": str(self.sessions)}
+        return pb.StatusReply(statuses={k: v for k, v in known.items() if k in request.names or "*" in request.names})
+
+
+def _bind(service: Service, host: Host) -> tuple[int, int]:
+    deployment = host.deployment
+    bind, secure = deployment.scrimmage_bind, deployment.scrimmage_tls_cert is not None
+    if not (bind.is_loopback or secure or deployment.scrimmage_trusted_network):
+        raise InputError(
+            f"SCRIMMAGE_BIND={bind} would let anyone on the network use {service}. Set up mutual TLS "
+            "(SCRIMMAGE_TLS_CERT, SCRIMMAGE_TLS_KEY, SCRIMMAGE_TLS_CA) or set SCRIMMAGE_TRUSTED_NETWORK=true"
+        )
+    wanted, variable = deployment.port(service), f"{service.upper()}_PORT"
+    try:
+        port = listen(host.server, Address(str(bind), wanted), deployment)
+        wanted, variable = deployment.metrics_port(service, wanted), f"{service.upper()}_METRICS_PORT"
+        metrics, _ = prometheus_client.start_http_server(
+            wanted,
+            str(bind),
+            host.registry,
+            certfile=str(deployment.scrimmage_tls_cert) if secure else None,
+            keyfile=str(deployment.scrimmage_tls_key) if secure else None,
+            client_cafile=str(deployment.scrimmage_tls_ca) if secure else None,
+            client_auth_required=secure,
+        )
+    except (RuntimeError, OSError, OverflowError):
+        raise ScrimmageError(
+            f"{service} cannot listen on {Address(str(bind), wanted)}: the port is taken, or the address is not this "
+            f"machine's. Stop what uses it, or set {variable}"
+        ) from None
+    return port, metrics.server_port
+
+
+def _follow_parent() -> None:
+    """Standard input closes when the parent ends, however it ends."""
+    while os.read(sys.stdin.fileno(), 1024):
+        pass
+    os._exit(0)
+
+
+async def _serve(service: Service, install: Callable[[Host], None], options: argparse.Namespace) -> None:
+    prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
+    registry = prometheus_client.CollectorRegistry()
+    if options.compile:
+        install(Host(new_server(), registry, Deployment()))
+        return
+    host = Host(new_server(), registry, load_deployment())
+    prometheus_client.ProcessCollector(registry=registry)
+    loop = asyncio.get_running_loop()
+    tasks = prometheus_client.Gauge("scrimmage_asyncio_tasks", "Tasks on the event loop.", registry=registry)
+    tasks.set_function(lambda: len(asyncio.all_tasks(loop)))
+    port, metrics_port = _bind(service, host)
+    install(host)
+
+    checks = health.aio.HealthServicer()
+    await checks.set(f"scrimmage.{service}", health_pb2.HealthCheckResponse.SERVING)
+    health_pb2_grpc.add_HealthServicer_to_server(checks, host.server)
+    stop = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        loop.add_signal_handler(number, stop.set)
+    await host.server.start()
+    print(f"{service} serves on port {port}, with metrics on port {metrics_port}", flush=True)
+    await stop.wait()
+    await checks.enter_graceful_shutdown()
+    await host.server.stop(SHUTDOWN_SECONDS)
+
+
+def main(service: Service, install: Callable[[Host], None]) -> None:
+    """Run a service. `install` adds its handlers; it does any slow import itself, so that a taken port shows at once."""
+    parser = argparse.ArgumentParser(prog=f"python -m scrimmage.{service}")
+    parser.add_argument("--supervised", action="store_true", help="exit when standard input closes")
+    parser.add_argument("--compile", action="store_true", help="compile and cache the service's code, then exit")
+    options = parser.parse_args()
+    logging.basicConfig(format=f"%(asctime)s {service} %(levelname)s: %(message)s")
+    if options.supervised:
+        threading.Thread(target=_follow_parent, daemon=True).start()
+    try:
+        uvloop.run(_serve(service, install, options))
+    except ScrimmageError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(error.exit_status)
+    except KeyboardInterrupt:
+        pass

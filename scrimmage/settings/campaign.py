@@ -1,0 +1,188 @@
+"""What a campaign file may say. The docstring of each key becomes its comment in `scrimmage campaign NAME`."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from scrimmage.errors import InputError
+
+from .validation import Settings, validate
+
+SIZES = (1, 3, 5, 7, 11)
+MAX_GAMES_PER_TRIAL = 2048  # keeps a tick under the 4 MiB that Cogment's own programs accept
+MAX_BATCH = 262_144
+MAX_CONVOLUTIONAL_BATCH = 8192
+
+
+def _whole(value: object) -> object:
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _size(value: int) -> int:
+    if value not in SIZES:
+        raise ValueError("the sizes are 1, 3, 5, 7 and 11")
+    return value
+
+
+def _lower(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+Count = Annotated[int, BeforeValidator(_whole), Field(ge=0, le=10**15)]  # also as 2e6
+Fraction = Annotated[float, Field(ge=0, le=1)]
+Reward = Annotated[float, Field(ge=-1000, le=1000)]
+Size = Annotated[int, AfterValidator(_size)]
+AnyCase = BeforeValidator(_lower)
+Engine = Annotated[Literal["native", "botbowl"], AnyCase]
+
+
+class Rewards(Settings):
+    """Each event counts for the side of the player it happens to, and against the other."""
+
+    touchdown: Reward = 1.0
+    catch: Reward = 0.1
+    interception: Reward = 0.2
+    pickup: Reward = 0.1
+    fumble: Reward = -0.1
+    knocked_down: Reward = -0.1
+    knocked_out: Reward = -0.2
+    casualty: Reward = -0.5
+    win: Reward = 1.0
+    """For the winner, and against the loser."""
+    progress: Reward = 0.005
+    """Per square that a side's carrier advances; taken back when he retreats."""
+    potential: Reward = 0.06
+    """Per square by which a side's nearest player nears the ball or, holding it, the end zone."""
+
+
+class A2C(Settings):
+    """The advantage actor-critic learner."""
+
+    network: Annotated[Literal["scorer", "cnn"], AnyCase] = "scorer"
+    """The "scorer" scores only the legal actions; "cnn" is the tutorial's network."""
+    hidden: int = Field(64, ge=4, le=1024)
+    """Width of the hidden layers."""
+    optimizer: Annotated[Literal["adam", "rmsprop"], AnyCase] = "adam"
+    learning_rate: float = Field(0.003, gt=0, le=1)
+    half_rate_steps: Count = 1_000_000
+    """The learning rate is divided by 1 + steps / this. 0 keeps it constant."""
+    steps_per_update: int = Field(8, ge=1, le=4096)
+    """Decisions per game in progress, on average, between updates."""
+    gamma: Fraction = 0.99
+    """Discount from one of the learner's decisions to its next."""
+    gae_lambda: Fraction = 0.8
+    """1 gives plain n-step returns."""
+    normalize_advantages: bool = True
+    entropy_coef: float = Field(0.01, ge=0, le=10)
+    value_coef: float = Field(0.5, ge=0, le=100)
+    max_grad_norm: float = Field(0.5, gt=0, le=1e6)
+    device: Annotated[Literal["auto", "cpu", "cuda"], AnyCase] = "auto"
+    """With "auto", takes a CUDA device if the learner's machine has one."""
+    threads: int = Field(0, ge=0, le=256)
+    """CPU threads for the network. 0 chooses by the network and the machine."""
+
+
+class DQN(Settings):
+    """The deep Q-network learner."""
+
+    hidden: int = Field(32, ge=1, le=1024)
+    """Width of the hidden layer."""
+    learning_rate: float = Field(0.01, gt=0, le=1)
+    gamma: Fraction = 0.5
+    batch_size: int = Field(64, ge=1, le=8192)
+    replay_size: int = Field(100_000, ge=1, le=10_000_000)
+    """Transitions kept."""
+    steps_per_update: int = Field(16, ge=1, le=100_000)
+    """Decisions between gradient steps."""
+    target_sync_steps: int = Field(500, ge=1, le=10**9)
+    """Decisions between copies to the target network."""
+    epsilon_start: Fraction = 1.0
+    epsilon_end: Fraction = 0.02
+    epsilon_steps: int = Field(1500, ge=1, le=10**12)
+    """Decisions over which exploration falls from its start to its end."""
+    max_grad_norm: float = Field(1.0, gt=0, le=1e6)
+
+
+class Evaluation(Settings):
+    """Seeded games against the opponent, with nothing learned."""
+
+    games: int = Field(400, ge=0, le=1_000_000)
+    """Played when training ends. 0 turns all evaluation off."""
+    every_seconds: float = Field(600.0, ge=0, le=10**7)
+    """Also evaluate this often during training, to keep the best policy. 0 never does."""
+
+
+class _Campaign(Settings):
+    game: str
+    seed: int = Field(0, ge=0, lt=2**63)
+    opponent: str = Field("random", min_length=1, max_length=4096)
+    """One of "random", "heuristic", a run folder, or "grpc://HOST:PORT/IMPLEMENTATION"."""
+    steps: Count = 0
+    """Stop after this many of the learner's decisions. The first limit reached counts, and 0 is no limit."""
+    minutes: float = Field(0.0, ge=0, le=10**7)
+    """Stop after this much wall time, start-up included."""
+    games: Count = 0
+    """Stop after this many games."""
+    trials: int = Field(2, ge=1, le=512)
+    """Trials in flight for each learner. With 1, a seed always gives the same weights on one machine."""
+    checkpoint_seconds: float = Field(20.0, ge=0.1, le=30)
+    timeout_seconds: float = Field(15.0, ge=1, le=3600)
+    """A service that stays silent for this long has failed."""
+    patience_seconds: float = Field(60.0, ge=0, le=86_400)
+    """How long to wait for a failed service to come back."""
+    evaluation: Evaluation = Evaluation()
+
+
+class BloodBowlCampaign(_Campaign):
+    game: Annotated[Literal["bloodbowl"], AnyCase] = "bloodbowl"
+    size: Size = 11
+    """Players a side: 1, 3, 5, 7 or 11."""
+    engine: Engine = "native"
+    """Either "native", or "botbowl" if the environment service can import it."""
+    games_per_trial: int = Field(64, ge=1, le=MAX_GAMES_PER_TRIAL)
+    """Games in progress in each trial."""
+    raw_mask: bool = False
+    """Allow botbowl's two cheats: acting while prone, and the weaker blocker choosing the die."""
+    ask_forced: bool = False
+    """Ask the players even when only one action is legal."""
+    step_limit: int = Field(0, ge=0, le=10**9)
+    """Cut a game off after this many decisions by one side. 0 never does."""
+    rewards: Rewards = Rewards()
+    learner: A2C = A2C()
+
+    @property
+    def batch(self) -> int:
+        """Decisions in one update."""
+        return self.trials * self.games_per_trial * self.learner.steps_per_update
+
+    @model_validator(mode="after")
+    def _bound_batch(self) -> Self:
+        limit = MAX_CONVOLUTIONAL_BATCH if self.learner.network == "cnn" else MAX_BATCH
+        if self.batch > limit:
+            raise ValueError(
+                f"trials x games_per_trial x learner.steps_per_update is {self.batch}; the limit is {limit}"
+            )
+        return self
+
+
+class RpsCampaign(_Campaign):
+    game: Annotated[Literal["rps"], AnyCase] = "rps"
+    target_score: int = Field(5, ge=1, le=100)
+    """Rounds that win a game."""
+    round_reward: float = Field(0.5, ge=0, le=0.5)
+    """For winning a round, and against losing one. Winning the game earns 1."""
+    learner: DQN = DQN()
+
+
+Campaign = BloodBowlCampaign | RpsCampaign
+
+
+def parse_campaign(values: Mapping[str, Any], source: str) -> Campaign:
+    game = _lower(values.get("game"))
+    if game == "bloodbowl":
+        return validate(BloodBowlCampaign, values, source)
+    if game == "rps":
+        return validate(RpsCampaign, values, source)
+    found = f"cannot be {values['game']!r}" if "game" in values else "is missing"
+    raise InputError(f'{source}: the key game {found}; it should be "bloodbowl" or "rps"')
