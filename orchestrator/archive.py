@@ -1,0 +1,54 @@
+"""What is remembered of ended trials."""
+
+import itertools
+import time
+from collections import OrderedDict, deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from scrimmage.protocol.pb import cogment_pb2 as pb
+
+MAX_RECORDS = 1000
+MAX_OBSERVATIONS = 32  # only the newest records keep their last observation set
+MAX_OBSERVATION_BYTES = 1 << 20
+RECENT_STARTS = 32
+RECENT_SECONDS = 1.0
+
+
+@dataclass(slots=True)
+class Record:
+    info: pb.TrialInfo
+    observations: pb.ObservationSet | None
+    ended_at: float
+    starts: int  # how many trials had been started by then
+
+
+class Archive:
+    def __init__(self) -> None:
+        self.records: OrderedDict[str, Record] = OrderedDict()
+        self._starts = 0
+        self._with_observations: deque[Record] = deque()
+
+    def add(self, info: pb.TrialInfo, observations: pb.ObservationSet | None) -> None:
+        if observations and observations.ByteSize() > MAX_OBSERVATION_BYTES:
+            observations = None
+        record = self.records[info.trial_id] = Record(info, observations, time.monotonic(), self._starts)
+        self._with_observations.append(record)
+        if len(self._with_observations) > MAX_OBSERVATIONS:
+            self._with_observations.popleft().observations = None
+        if len(self.records) > MAX_RECORDS:
+            self.records.popitem(last=False)
+
+    def note_start(self, trial_id: str) -> None:
+        self._starts += 1
+        self.records.pop(trial_id, None)
+
+    def reserves(self, trial_id: str) -> bool:
+        return trial_id in self.records and self._is_recent(self.records[trial_id])
+
+    def recent(self) -> Iterator[Record]:
+        """Newest first. Controllers that open a watch for each trial would be slowed by hearing of all the rest."""
+        return itertools.takewhile(self._is_recent, reversed(self.records.values()))
+
+    def _is_recent(self, record: Record) -> bool:
+        return self._starts - record.starts < RECENT_STARTS or time.monotonic() - record.ended_at < RECENT_SECONDS

@@ -1,0 +1,62 @@
+"""One channel for each address, shared by all trials."""
+
+import asyncio
+import contextlib
+import functools
+from collections.abc import Callable, Coroutine, Iterator
+from typing import Any
+
+import grpc
+
+from scrimmage.protocol.transport import dial
+from scrimmage.settings.deployment import Address, Deployment
+
+MAX_IDLE_CHANNELS = 64
+
+
+class Channel:
+    def __init__(self, channel: grpc.aio.Channel) -> None:
+        self.grpc = channel
+        self.users = 0
+        self.suspect = False  # its connection may be dead, so new trials get another
+        self.method: Callable[[str], grpc.aio.StreamStreamMultiCallable[bytes, bytes]]
+        self.method = functools.cache(channel.stream_stream)
+
+
+class Channels:
+    def __init__(self, deployment: Deployment) -> None:
+        self._deployment = deployment
+        self._pool: dict[Address, Channel] = {}  # the least recently used first
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        """The event loop alone would not keep a task alive."""
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    @contextlib.contextmanager
+    def use(self, address: Address) -> Iterator[Channel]:
+        channel = self._pool.get(address)
+        # A channel that failed to connect fails every call until its back-off ends, though the service may be back.
+        if channel and (channel.suspect or channel.grpc.get_state() == grpc.ChannelConnectivity.TRANSIENT_FAILURE):
+            self._retire(address)
+        channel = self._pool[address] = self._pool.pop(address, None) or Channel(dial(address, self._deployment))
+        channel.users += 1
+        try:
+            yield channel
+        finally:
+            channel.users -= 1
+            if self._pool.get(address) is not channel:
+                self._close_if_idle(channel)
+            elif len(self._pool) > MAX_IDLE_CHANNELS:
+                for idle in [key for key, pooled in self._pool.items() if not pooled.users][:-MAX_IDLE_CHANNELS]:
+                    self._retire(idle)
+
+    def _retire(self, address: Address) -> None:
+        self._close_if_idle(self._pool.pop(address))
+
+    def _close_if_idle(self, channel: Channel) -> None:
+        if not channel.users:
+            self.spawn(channel.grpc.close(None))
