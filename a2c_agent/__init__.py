@@ -1,0 +1,11 @@
+"""The Blood Bowl learner: advantage actor-critic in PyTorch."""
+
+import os
+from typing import Any
+
+
+def botbowl_agent(player: str | os.PathLike[str]) -> Any:
+    """A botbowl `Agent` that plays as a run folder, a checkpoint, "random" or "heuristic" does. Needs no service."""
+    from .botbowl import botbowl_agent
+
+    return botbowl_agent(player)

@@ -1,0 +1,1 @@
+"""The actor that plays both games by rules of thumb."""

@@ -1,0 +1,1 @@
+"""The actor that plays both games at random."""

@@ -12,7 +12,7 @@ from scrimmage.settings.campaign import MAX_GAMES_PER_TRIAL
 
 from .bots import Bot
 from .jit import Array
-from .positions import POSITION_BYTES, unpack
+from .positions import POSITION_BYTES, opening_position, unpack
 
 
 class Tick(NamedTuple):
@@ -53,3 +53,8 @@ class BotPlayer(Player):
         tick = read_tick(observation)
         slots = np.arange(len(tick.slots))
         return write_actions(self._bot(unpack(tick.positions), slots, self._seed, tick.numbers))
+
+
+def warm_up(bot: Bot) -> None:
+    """Load the compiled code now, so that the first trial does not wait for it."""
+    bot(unpack(opening_position()), np.arange(1), 0, np.zeros(1, np.uint64))

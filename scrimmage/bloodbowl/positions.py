@@ -8,7 +8,21 @@ from .actions import x_of, y_of
 from .jit import Array, kernel, rule
 from .rules.legal import list_legal
 from .rules.pitch import distance, on_pitch, rebuild
-from .state import AWAY, BOARDS, HOME, NOBODY, NOWHERE, Declared, Game, Place, Position, Prompt, Role, Weather
+from .state import (
+    AWAY,
+    BOARDS,
+    HOME,
+    NOBODY,
+    NOWHERE,
+    Declared,
+    Game,
+    Place,
+    Position,
+    Prompt,
+    Role,
+    Weather,
+    blank_game,
+)
 
 POSITION_BYTES = Position.dtype.itemsize
 _SHAPES = tuple((size, b.width, b.height, len(b.roster), b.formations) for size, b in BOARDS.items())
@@ -31,6 +45,12 @@ def unpack(positions: Array) -> Array:
     if not _restore(games):
         raise InputError("the observation holds an impossible Blood Bowl position")
     return games
+
+
+def opening_position(size: int = 1) -> Array:
+    game = blank_game(size)
+    game["prompt"], game["side"] = Prompt.START_GAME, AWAY
+    return pack(game, np.arange(1))
 
 
 def legal_actions(games: Array, slots: Array) -> tuple[Array, Array]:

@@ -1,6 +1,7 @@
 """The learner API: a client opens a run, reads its progress and takes its checkpoints. Nothing is kept on disk."""
 
 import asyncio
+import contextlib
 import json
 import secrets
 from abc import ABC, abstractmethod
@@ -14,7 +15,7 @@ from prometheus_client import Counter, Gauge
 from prometheus_client.core import GaugeMetricFamily
 
 from scrimmage.checkpoint import Tensors
-from scrimmage.errors import InputError
+from scrimmage.errors import InputError, ScrimmageError
 from scrimmage.settings.campaign import Campaign, parse_campaign
 
 from .actor import Player
@@ -58,14 +59,26 @@ class Run(ABC):
         """Called once halted. Returns a digest of the weights, if replicas share them."""
         return ""
 
-    def meet(self, entries: Mapping[str, bytes]) -> Mapping[str, bytes]:
+    def meet(self, entries: Mapping[str, bytes]) -> pb.Meeting:
         """Take in other replicas' entries and return this one's."""
-        return {}
+        return pb.Meeting(met=True)
 
     async def call(self, function: Callable[..., T], *arguments: Any) -> T:
         if self._closed:
             raise GoneError("the run was closed")
         return await asyncio.get_running_loop().run_in_executor(self._worker, function, *arguments)
+
+    def defer(self, function: Callable[..., object], *arguments: Any) -> None:
+        """Queue work without waiting for it. If it fails, so does the run."""
+
+        def attempt() -> None:
+            try:
+                function(*arguments)
+            except Exception as error:
+                self.failure, self.halted = str(error) if isinstance(error, ScrimmageError) else repr(error), True
+
+        with contextlib.suppress(RuntimeError):  # the run has been closed
+            self._worker.submit(attempt)
 
     def close(self) -> None:
         self._closed = self.halted = True
@@ -153,9 +166,15 @@ class Learner(LearnerServicer):
     async def Halt(self, request: pb.Handle, context: Context) -> pb.Progress:
         run = await self._find(request.run, context)
         run.halted = True
-        fingerprint = await run.call(run.settle)
+        try:
+            fingerprint = await run.call(run.settle)
+        except ScrimmageError as error:
+            await context.abort(grpc.StatusCode.FAILED_PRECONDITION, str(error))
         return pb.Progress(steps=run.steps, statistics=run.statistics, failure=run.failure, fingerprint=fingerprint)
 
     async def Meet(self, request: pb.Meeting, context: Context) -> pb.Meeting:
         run = await self._find(request.run, context)
-        return pb.Meeting(run=request.run, entries=run.meet(request.entries))
+        try:
+            return run.meet(request.entries)
+        except ScrimmageError as error:
+            await context.abort(grpc.StatusCode.FAILED_PRECONDITION, str(error))

@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import importlib
 import logging
 import os
 import signal
@@ -112,8 +113,13 @@ async def _serve(service: Service, install: Callable[[Host], None], options: arg
     await host.server.stop(SHUTDOWN_SECONDS)
 
 
+def deferred(module: str) -> Callable[[Host], None]:
+    """The `install` of a module that is slow to import, so that a taken port shows before it loads."""
+    return lambda host: importlib.import_module(module).install(host)
+
+
 def main(service: Service, install: Callable[[Host], None]) -> None:
-    """Run a service. `install` adds its handlers; it does any slow import itself, so that a taken port shows at once."""
+    """Run a service. `install` adds its handlers."""
     parser = argparse.ArgumentParser(prog=f"python -m scrimmage.{service}")
     parser.add_argument("--supervised", action="store_true", help="exit when standard input closes")
     parser.add_argument("--compile", action="store_true", help="compile and cache the service's code, then exit")

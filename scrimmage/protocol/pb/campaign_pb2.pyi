@@ -70,16 +70,22 @@ class ResultBatch(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     RESULTS_FIELD_NUMBER: _builtins.int
+    ADVANCING_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def results(self) -> _containers.RepeatedCompositeFieldContainer[Global___Result]: ...
+    @_builtins.property
+    def advancing(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """the trials that have had a tick since the previous batch that listed any"""
+
     def __init__(
         self,
         *,
         results: _abc.Iterable[Global___Result] | None = ...,
+        advancing: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["results", b"results"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["advancing", b"advancing", "results", b"results"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -157,6 +163,7 @@ class RunSettings(_message.Message):
     FROZEN_FIELD_NUMBER: _builtins.int
     RANK_FIELD_NUMBER: _builtins.int
     REPLICAS_FIELD_NUMBER: _builtins.int
+    HOST_FIELD_NUMBER: _builtins.int
     campaign: _builtins.str
     """the resolved campaign, as JSON"""
     frozen: _builtins.bool
@@ -165,6 +172,8 @@ class RunSettings(_message.Message):
     """this replica's place among"""
     replicas: _builtins.int
     """... those that learn one policy together"""
+    host: _builtins.str
+    """where the other replicas reach this one"""
     def __init__(
         self,
         *,
@@ -172,10 +181,11 @@ class RunSettings(_message.Message):
         frozen: _builtins.bool = ...,
         rank: _builtins.int = ...,
         replicas: _builtins.int = ...,
+        host: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["campaign", b"campaign", "frozen", b"frozen", "rank", b"rank", "replicas", b"replicas"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["campaign", b"campaign", "frozen", b"frozen", "host", b"host", "rank", b"rank", "replicas", b"replicas"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -298,7 +308,10 @@ class Meeting(_message.Message):
 
     RUN_FIELD_NUMBER: _builtins.int
     ENTRIES_FIELD_NUMBER: _builtins.int
+    MET_FIELD_NUMBER: _builtins.int
     run: _builtins.str
+    met: _builtins.bool
+    """in a reply: this replica has found all the others"""
     @_builtins.property
     def entries(self) -> _containers.ScalarMap[_builtins.str, _builtins.bytes]: ...
     def __init__(
@@ -306,10 +319,11 @@ class Meeting(_message.Message):
         *,
         run: _builtins.str = ...,
         entries: _abc.Mapping[_builtins.str, _builtins.bytes] | None = ...,
+        met: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["entries", b"entries", "run", b"run"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entries", b"entries", "met", b"met", "run", b"run"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

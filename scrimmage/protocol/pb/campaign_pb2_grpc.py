@@ -47,8 +47,8 @@ class ResultsServicer:
     """
 
     def Follow(self, request, context):
-        """An empty batch at once, then the results of the campaign's games as they end, and an empty batch each second
-        in which its trials advanced. When the call ends, so do the campaign's trials.
+        """A batch at once, then one whenever games of the campaign end and at least one a second. When the call ends, so
+        do the campaign's trials.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

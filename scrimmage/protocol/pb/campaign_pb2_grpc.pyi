@@ -36,8 +36,8 @@ class ResultsStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> ResultsAsyncStub: ...
     Follow: _grpc.UnaryStreamMultiCallable[_campaign_pb2.FollowRequest, _campaign_pb2.ResultBatch]
-    """An empty batch at once, then the results of the campaign's games as they end, and an empty batch each second
-    in which its trials advanced. When the call ends, so do the campaign's trials.
+    """A batch at once, then one whenever games of the campaign end and at least one a second. When the call ends, so
+    do the campaign's trials.
     """
 
 @_typing.type_check_only
@@ -46,8 +46,8 @@ class ResultsAsyncStub(ResultsStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Follow: _aio.UnaryStreamMultiCallable[_campaign_pb2.FollowRequest, _campaign_pb2.ResultBatch]  # type: ignore[assignment]
-    """An empty batch at once, then the results of the campaign's games as they end, and an empty batch each second
-    in which its trials advanced. When the call ends, so do the campaign's trials.
+    """A batch at once, then one whenever games of the campaign end and at least one a second. When the call ends, so
+    do the campaign's trials.
     """
 
 class ResultsServicer(metaclass=_abc_1.ABCMeta):
@@ -59,8 +59,8 @@ class ResultsServicer(metaclass=_abc_1.ABCMeta):
         request: _campaign_pb2.FollowRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_campaign_pb2.ResultBatch], _abc.AsyncIterator[_campaign_pb2.ResultBatch]]:
-        """An empty batch at once, then the results of the campaign's games as they end, and an empty batch each second
-        in which its trials advanced. When the call ends, so do the campaign's trials.
+        """A batch at once, then one whenever games of the campaign end and at least one a second. When the call ends, so
+        do the campaign's trials.
         """
 
 def add_ResultsServicer_to_server(servicer: ResultsServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -1,0 +1,112 @@
+"""The two networks. Each gives a logit for every legal action and a value for every decision."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import relu
+
+from scrimmage.bloodbowl.actions import action_count
+from scrimmage.bloodbowl.jit import Array
+from scrimmage.bloodbowl.observation import LAYERS, observe, vector_length
+from scrimmage.bloodbowl.positions import legal_actions
+from scrimmage.bloodbowl.state import BOARDS
+from scrimmage.errors import InputError
+from scrimmage.settings.campaign import BloodBowlCampaign
+
+from .features import OPTION_FACTS, SITUATION_FACTS, encode
+
+KERNELS = (32, 64)
+
+
+class Batch(NamedTuple):
+    games: Array  # [decisions]
+    counts: Array  # int64 [decisions]: how many legal actions each has
+    starts: Array  # int64 [decisions]: where they start in `legal`
+    legal: Array  # int64 [options]
+    rows: Array  # int64 [options]: the decision of each
+
+    @classmethod
+    def of(cls, games: Array) -> "Batch":
+        decisions = np.arange(len(games))
+        counts, legal = (array.astype(np.int64) for array in legal_actions(games, decisions))
+        return cls(games, counts, counts.cumsum() - counts, legal, decisions.repeat(counts))
+
+
+class Network(nn.Module, ABC):
+    critic: nn.Module
+
+    @abstractmethod
+    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """Logits [options], and what `value` needs [decisions, width]."""
+
+    def value(self, summary: Tensor) -> Tensor:
+        value: Tensor = self.critic(summary)
+        return value.squeeze(1)
+
+
+def _like(weight: Tensor, array: Array) -> Tensor:
+    """An array on a weight's device; if of floats, also of its type."""
+    return torch.from_numpy(array).to(weight.device, weight.dtype if array.dtype.kind == "f" else None)
+
+
+class Scorer(Network):
+    """One small network scores each legal action from its own facts and a summary of the position."""
+
+    def __init__(self, hidden: int) -> None:
+        super().__init__()
+        self.situation = nn.Linear(SITUATION_FACTS, 2 * hidden)
+        self.context = nn.Linear(2 * hidden, hidden)
+        self.option = nn.Linear(OPTION_FACTS, hidden, bias=False)
+        self.mix = nn.Linear(hidden, hidden)
+        self.actor = nn.Linear(hidden, 1, bias=False)
+        self.critic = nn.Sequential(nn.Linear(2 * hidden, hidden), nn.ReLU(), nn.Linear(hidden, 1))
+        nn.init.normal_(self.option.weight, std=0.25)  # an option has few facts that are not zero
+
+    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        weight = self.option.weight
+        situations, options = (_like(weight, facts) for facts in encode(batch.games))
+        summary = self.situation(situations).relu_()
+        hidden = self.context(summary).index_select(0, _like(weight, batch.rows)).addmm_(options, weight.T).relu_()
+        return self.mix(hidden).relu_() @ self.actor.weight[0], summary
+
+
+class Convolutional(Network):
+    """The A2C tutorial's network on botbowl's observation: two 3x3 convolutions, a dense layer, one flat head."""
+
+    def __init__(self, size: int, hidden: int) -> None:
+        super().__init__()
+        self.size = size
+        self.first = nn.Conv2d(LAYERS, KERNELS[0], 3, padding=1)
+        self.second = nn.Conv2d(KERNELS[0], KERNELS[1], 3, padding=1)
+        self.vector = nn.Linear(vector_length(size), hidden)
+        self.dense = nn.Linear(KERNELS[1] * BOARDS[size].width * BOARDS[size].height + hidden, hidden)
+        self.actor = nn.Linear(hidden, action_count(size))
+        self.critic = nn.Linear(hidden, 1)
+        for layer in (self.first, self.second, self.vector, self.dense, self.actor, self.critic):
+            layer.weight.data *= nn.init.calculate_gain("relu")  # as in botbowl's example
+
+    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        if (batch.games["size"] != self.size).any():
+            raise InputError(f"this convolutional network plays only size {self.size}")
+        weight = self.actor.weight
+        spatial, vector, _ = observe(batch.games)
+        board = _like(weight, spatial).contiguous(memory_format=torch.channels_last)
+        board = self.second(self.first(board).relu_()).relu_().permute(0, 2, 3, 1).flatten(1)
+        summary = relu(self.dense(torch.cat([board, self.vector(_like(weight, vector)).relu_()], 1)))
+        # Masked actions get no probability and no gradient, so only the head's rows for legal ones are computed.
+        legal, rows = _like(weight, batch.legal), _like(weight, batch.rows)
+        products = weight.index_select(0, legal) * summary.index_select(0, rows)
+        return products.sum(1) + self.actor.bias.index_select(0, legal), summary
+
+
+def build(campaign: BloodBowlCampaign) -> Network:
+    """On the CPU, with first weights that follow from the campaign's seed."""
+    settings = campaign.learner
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(campaign.seed)
+        return (
+            Scorer(settings.hidden) if settings.network == "scorer" else Convolutional(campaign.size, settings.hidden)
+        )

@@ -1,0 +1,118 @@
+"""Many games of Blood Bowl in one trial. Each tick, every game gets one decision from whoever is to move in it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from scrimmage.bloodbowl.jit import Array
+from scrimmage.bloodbowl.positions import legal_actions, pack
+from scrimmage.bloodbowl.table import Engine, NativeEngine, Table
+from scrimmage.errors import InputError
+from scrimmage.protocol.pb import bloodbowl_pb2 as pb
+from scrimmage.protocol.pb.campaign_pb2 import Result
+from scrimmage.settings.campaign import BloodBowlCampaign
+from scrimmage.settings.validation import validate
+
+from .match import Match, Outcome
+
+SEATS = (0, 1)
+
+
+def _engine(rules: BloodBowlCampaign) -> Engine:
+    if rules.engine == "botbowl":
+        from scrimmage.bloodbowl.botbowl_engine import BotbowlEngine
+
+        return BotbowlEngine(rules.size, rules.games_per_trial, rules.raw_mask)
+    return NativeEngine(rules.size, rules.games_per_trial, rules.raw_mask)
+
+
+class BloodBowlMatch(Match):
+    """An actor's side in a game is its seat, flipped in odd-numbered games."""
+
+    def __init__(self, config: bytes) -> None:
+        self._config = given = pb.EnvironmentConfig.FromString(config)
+        values = {
+            "size": given.size,
+            "games_per_trial": given.slots or 1,
+            "engine": given.engine or "native",
+            "raw_mask": given.raw_mask,
+            "rewards": dict(given.rewards),
+        }
+        rules = validate(BloodBowlCampaign, values, "the Blood Bowl config")
+        self.campaign = given.campaign
+        self._table = Table(_engine(rules), rules.rewards, ask_forced=given.ask_forced, step_limit=given.step_limit)
+        self._dealt = 0
+        self._flips = np.zeros(rules.games_per_trial, np.int64)
+        self._playing = self._deal(np.arange(rules.games_per_trial))
+        self._asked: list[Array] = []
+
+    def _deal(self, slots: Array) -> Array:
+        """Start games in as many of the slots as there are games left to play, and return those."""
+        if self._config.games:
+            slots = slots[: self._config.games - self._dealt]
+        numbers = np.arange(self._dealt, self._dealt + len(slots), dtype=np.uint64) + np.uint64(self._config.first_game)
+        self._dealt += len(slots)
+        self._flips[slots] = numbers % 2
+        self._table.deal(slots, self._config.seed, numbers)
+        return slots
+
+    def _observe(self, slots: Array, endings: list[pb.Ending]) -> bytes:
+        table = self._table
+        counts, legal = legal_actions(table.games, slots)
+        return pb.Observation(
+            slots=slots.astype("<u2").tobytes(),
+            games=table.numbers[slots].tobytes(),
+            rewards=table.collect(slots, table.sides[slots]).astype("<f4").tobytes(),
+            positions=pack(table.games, slots).tobytes(),
+            legal_counts=counts.tobytes(),
+            legal=legal.tobytes(),
+            endings=endings,
+        ).SerializeToString()
+
+    def _outcome(self, endings: Sequence[list[pb.Ending]], results: Sequence[Result]) -> Outcome:
+        seats = self._table.sides[self._playing] ^ self._flips[self._playing]
+        self._asked = [self._playing[seats == seat] for seat in SEATS]
+        observations = [self._observe(self._asked[seat], endings[seat]) for seat in SEATS]
+        return Outcome(observations, results=results, over=not len(self._playing))
+
+    def _endings(self, slots: Array, seat: int) -> list[pb.Ending]:
+        rewards, over = self._table.collect(slots, self._flips[slots] ^ seat), self._table.is_over(slots)
+        rows = zip(slots.tolist(), rewards.tolist(), over.tolist(), strict=True)
+        return [pb.Ending(slot=slot, reward=reward, truncated=not finished) for slot, reward, finished in rows]
+
+    def _result(self, ending: pb.Ending) -> Result:
+        table, slot, side = self._table, ending.slot, self._flips[ending.slot]
+        return Result(
+            game=int(table.numbers[slot]),
+            points=int(table.scores[slot, side]),
+            points_against=int(table.scores[slot, 1 - side]),
+            reward=table.totals[slot, side],
+            truncated=ending.truncated,
+        )
+
+    def begin(self) -> Outcome:
+        return self._outcome(([], []), ())
+
+    def step(self, actions: Sequence[bytes]) -> Outcome:
+        chosen: list[int] = []
+        for seat, asked in enumerate(self._asked):
+            answers = pb.Action.FromString(actions[seat]).actions
+            if len(answers) != len(asked):
+                raise InputError(f"actor {seat + 1} sent {len(answers)} actions for {len(asked)} games")
+            chosen += answers
+        table, playing = self._table, self._playing
+        table.play(np.concatenate(self._asked), np.array(chosen, np.int64))
+
+        ended = table.is_over(playing) | table.is_cut_off(playing)
+        if not ended.any():
+            return self._outcome(([], []), ())
+        endings = [self._endings(playing[ended], seat) for seat in SEATS]
+        results = [self._result(ending) for ending in endings[0]]
+        self._playing = np.union1d(playing[~ended], self._deal(playing[ended]))
+        return self._outcome(endings, results)
+
+
+def warm_up() -> None:
+    """Load the compiled engine now, so that the first trial does not wait for it."""
+    match = BloodBowlMatch(pb.EnvironmentConfig(size=1).SerializeToString())
+    match.begin()

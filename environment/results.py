@@ -1,0 +1,91 @@
+"""Results go straight to the client that follows a campaign, so they reach it under any orchestrator."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Sequence
+
+import grpc
+from prometheus_client import CollectorRegistry, Counter
+
+from scrimmage.protocol.pb import campaign_pb2 as pb
+from scrimmage.protocol.pb.campaign_pb2_grpc import ResultsServicer
+from scrimmage.protocol.streams import GoneError
+from scrimmage.protocol.transport import Context
+
+HEARTBEAT_SECONDS = 1.0
+MAX_UNSENT_RESULTS = 100_000
+OUTCOMES = ("win", "draw", "loss", "truncated")
+
+
+class Feed:
+    """What one campaign's client has yet to be told."""
+
+    def __init__(self) -> None:
+        self.open = True
+        self.results: list[pb.Result] = []
+        self.advancing: set[str] = set()
+        self.news = asyncio.Event()
+
+    def post(self, trial: str, results: Sequence[pb.Result]) -> None:
+        self.advancing.add(trial)
+        for result in results:
+            result.trial = trial
+            self.results.append(result)
+            self.news.set()
+        if len(self.results) > MAX_UNSENT_RESULTS:
+            self.open = False
+
+
+def outcome(result: pb.Result) -> str:
+    lead = result.points - result.points_against
+    return "truncated" if result.truncated else "win" if lead > 0 else "loss" if lead < 0 else "draw"
+
+
+class Results(ResultsServicer):
+    def __init__(self, registry: CollectorRegistry, games: Sequence[str]) -> None:
+        self._feeds: dict[str, Feed] = {}
+        self._games = Counter(
+            "scrimmage_games_total", "Games ended, as the first actor saw them.", ["game", "outcome"], registry=registry
+        )
+        self._points = Counter(
+            "scrimmage_points_total", "Touchdowns or rounds won, by actor.", ["game", "actor"], registry=registry
+        )
+        for game in games:
+            for name in OUTCOMES:
+                self._games.labels(game, name)
+            for actor in ("first", "second"):
+                self._points.labels(game, actor)
+
+    def feed(self, campaign: str) -> Feed | None:
+        if campaign and campaign not in self._feeds:
+            raise GoneError(f"nobody follows campaign {campaign!r} here")
+        return self._feeds.get(campaign)
+
+    def count(self, game: str, results: Sequence[pb.Result]) -> None:
+        for result in results:
+            self._games.labels(game, outcome(result)).inc()
+            self._points.labels(game, "first").inc(result.points)
+            self._points.labels(game, "second").inc(result.points_against)
+
+    async def Follow(self, request: pb.FollowRequest, context: Context) -> None:  # type: ignore[override]
+        if not request.campaign or request.campaign in self._feeds:
+            await context.abort(grpc.StatusCode.INVALID_ARGUMENT, "a campaign needs a name that is not in use")
+        feed = self._feeds[request.campaign] = Feed()
+        heartbeat = 0.0
+        try:
+            while feed.open:
+                batch, feed.results = pb.ResultBatch(results=feed.results), []
+                feed.news.clear()
+                if time.monotonic() >= heartbeat:
+                    batch.advancing.extend(feed.advancing)
+                    feed.advancing.clear()
+                    heartbeat = time.monotonic() + HEARTBEAT_SECONDS
+                await context.write(batch)
+                with contextlib.suppress(TimeoutError):
+                    async with asyncio.timeout(heartbeat - time.monotonic()):
+                        await feed.news.wait()
+            await context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, "the results were not read")
+        finally:
+            feed.open = False
+            del self._feeds[request.campaign]
