@@ -34,9 +34,10 @@ def _accumulate(
     reward: Array, value: Array, successor: Array, terminal: Array, gamma: float, gae_lambda: float, advantage: Array
 ) -> None:
     for t in range(len(value) - 1, -1, -1):
+        tp1 = successor[t]
         if terminal[t]:
             advantage[t] = reward[t] - value[t]
-        elif (tp1 := successor[t]) != NO_SUCCESSOR:
+        elif tp1 != NO_SUCCESSOR:
             advantage[t] = reward[t] + gamma * (value[tp1] + gae_lambda * advantage[tp1]) - value[t]
 
 
