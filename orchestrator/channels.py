@@ -42,7 +42,8 @@ class Channels:
         # A channel that failed to connect fails every call until its back-off ends, though the service may be back.
         if channel and (channel.suspect or channel.grpc.get_state() == grpc.ChannelConnectivity.TRANSIENT_FAILURE):
             self._retire(address)
-        channel = self._pool[address] = self._pool.pop(address, None) or Channel(dial(address, self._deployment))
+        channel = self._pool.pop(address) if address in self._pool else Channel(dial(address, self._deployment))
+        self._pool[address] = channel
         channel.users += 1
         try:
             yield channel

@@ -25,6 +25,7 @@ HOOK_SECONDS = 12.0
 MAX_ACTORS = 1024
 MAX_BUFFERED_TICKS = 1000
 MAX_ID_LENGTH = 256
+MAX_LABEL_CHARACTERS = 1 << 16  # of names, classes and properties together, since these outlive the trial
 SAMPLE_FIELDS = ("observations", "actions", "rewards", "messages", "default_actors", "unavailable_actors", "info")
 
 _parse_address = functools.lru_cache(256)(Address.parse)
@@ -67,6 +68,9 @@ def check(params: pb.TrialParams) -> None:
             raise InputError(f"the timeouts of actor {actor.name!r} must be 0 or more seconds")
         if actor.endpoint not in CLIENT_ENDPOINTS:
             address_of(actor.endpoint, f"actor {actor.name!r}")
+    labels = [*names, *(actor.actor_class for actor in params.actors), *params.properties, *params.properties.values()]
+    if sum(map(len, labels)) > MAX_LABEL_CHARACTERS:
+        raise InputError(f"a trial's names, classes and properties may have {MAX_LABEL_CHARACTERS} characters in all")
     if params.nb_buffered_ticks > MAX_BUFFERED_TICKS:
         raise InputError(f"nb_buffered_ticks is {params.nb_buffered_ticks}; the limit is {MAX_BUFFERED_TICKS}")
     if params.datalog.endpoint:

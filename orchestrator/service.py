@@ -4,7 +4,7 @@ import asyncio
 import itertools
 import logging
 import uuid
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import grpc
 from google.protobuf.message import DecodeError
@@ -147,7 +147,7 @@ class Orchestrator(Introspection, TrialLifecycleSPServicer):
 def install(host: Host) -> None:
     orchestrator = Orchestrator(host)
     add_TrialLifecycleSPServicer_to_server(orchestrator, host.server)
-    for_actors = {
+    for_actors: dict[str, grpc.RpcMethodHandler[Any, Any]] = {
         "RunTrial": grpc.stream_stream_rpc_method_handler(orchestrator.run_client_actor),
         "Version": grpc.unary_unary_rpc_method_handler(
             orchestrator.Version, pb.VersionRequest.FromString, pb.VersionInfo.SerializeToString
