@@ -1,1 +1,24 @@
-"""Blood Bowl."""
+"""Blood Bowl. Importing this registers `BloodBowl-v0` with Gymnasium; the engine is loaded only when it is used."""
+
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+
+if TYPE_CHECKING:
+    from .aec_env import BloodBowlAECEnv
+
+# Gymnasium's default wrappers would hide `action_masks()`. The environment checks the order of calls itself.
+gymnasium.register(
+    "BloodBowl-v0",
+    entry_point="scrimmage.bloodbowl.gym_env:BloodBowlEnv",
+    vector_entry_point="scrimmage.bloodbowl.gym_env:BloodBowlVectorEnv",
+    order_enforce=False,
+    disable_env_checker=True,
+)
+
+
+def pettingzoo_env(size: int = 11, **options: Any) -> "BloodBowlAECEnv":
+    """A game between two agents who take turns, for PettingZoo."""
+    from .aec_env import BloodBowlAECEnv
+
+    return BloodBowlAECEnv(size=size, **options)
