@@ -1,0 +1,55 @@
+"""Play an agent inside botbowl against its RandomBot, on each side in turn. Needs an importable botbowl."""
+
+import argparse
+import traceback
+from collections import Counter
+
+from scrimmage.a2c_agent import botbowl_agent
+from scrimmage.bloodbowl.botbowl_bridge import import_botbowl
+from scrimmage.errors import InputError
+
+RESULTS = ("wins", "draws", "losses", "illegal actions", "Riot crashes", "touchdowns", "touchdowns against")
+
+
+def play(player: str, size: int, games: int, pathfinding: bool) -> Counter[str]:
+    botbowl, agent = import_botbowl(), botbowl_agent(player)
+    config = botbowl.load_config(f"gym-{size}")
+    config.pathfinding_enabled, config.competition_mode = pathfinding, True
+    rules = botbowl.load_rule_set(config.ruleset)
+    teams = [botbowl.load_team_by_filename("human", rules, board_size=size) for _ in range(2)]
+    tally: Counter[str] = Counter()
+    for number in range(games):
+        side, agents = number % 2, [botbowl.RandomBot("RandomBot", seed=games + number)]
+        agents.insert(side, agent)
+        game = botbowl.Game(str(number), *teams, *agents, config, ruleset=rules, seed=number)
+        try:
+            game.init()  # between two bots, this plays the whole game
+        except botbowl.InvalidActionError:
+            tally["illegal actions"] += 1
+            continue
+        except AssertionError as error:  # botbowl's own fault, when a Riot lowers a turn counter of 0
+            if traceback.extract_tb(error.__traceback__)[-1].name != "add_or_skip_turn":
+                raise
+            tally["Riot crashes"] += 1
+            continue
+        ours, theirs = game.state.teams[side].state.score, game.state.teams[1 - side].state.score
+        tally["wins" if ours > theirs else "draws" if ours == theirs else "losses"] += 1
+        tally.update({"touchdowns": ours, "touchdowns against": theirs})
+    return tally
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("player", help='a run folder, a checkpoint file, "random" or "heuristic"')
+    parser.add_argument("--size", type=int, choices=[1, 3, 5, 7, 11], default=11)
+    parser.add_argument("--games", type=int, default=100)
+    parser.add_argument("--pathfinding", action="store_true")
+    try:
+        tally = play(**vars(parser.parse_args()))
+    except InputError as error:
+        parser.error(str(error))
+    print(", ".join(f"{tally[result]} {result}" for result in RESULTS))
+
+
+if __name__ == "__main__":
+    main()
