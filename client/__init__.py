@@ -1,0 +1,1 @@
+"""The `scrimmage` command: campaigns, run folders, evaluation, and starting local services."""

@@ -68,17 +68,17 @@ class Run(ABC):
             raise GoneError("the run was closed")
         return await asyncio.get_running_loop().run_in_executor(self._worker, function, *arguments)
 
+    def attempt(self, function: Callable[..., object], *arguments: Any) -> None:
+        """Do some learning. If it fails, the run halts and says why, and its trials go on."""
+        try:
+            function(*arguments)
+        except Exception as error:
+            self.failure, self.halted = str(error) if isinstance(error, ScrimmageError) else repr(error), True
+
     def defer(self, function: Callable[..., object], *arguments: Any) -> None:
-        """Queue work without waiting for it. If it fails, so does the run."""
-
-        def attempt() -> None:
-            try:
-                function(*arguments)
-            except Exception as error:
-                self.failure, self.halted = str(error) if isinstance(error, ScrimmageError) else repr(error), True
-
+        """Queue an attempt without waiting for it."""
         with contextlib.suppress(RuntimeError):  # the run has been closed
-            self._worker.submit(attempt)
+            self._worker.submit(self.attempt, function, *arguments)
 
     def close(self) -> None:
         self._closed = self.halted = True

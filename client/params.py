@@ -1,0 +1,84 @@
+"""The parameters of a trial, from a campaign's rules."""
+
+import hashlib
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from google.protobuf.message import Message
+
+from scrimmage.protocol.actor import BLOOD_BOWL_CLASS, RPS_CLASS
+from scrimmage.protocol.pb import bloodbowl_pb2, rps_pb2
+from scrimmage.protocol.pb import cogment_pb2 as pb
+from scrimmage.protocol.pb.campaign_pb2 import PlayerConfig
+from scrimmage.settings.campaign import BloodBowlCampaign, Campaign
+from scrimmage.settings.deployment import Address
+
+from .players import Seat
+
+
+class Games(NamedTuple):
+    """The games of one trial."""
+
+    seed: int
+    first: int
+    count: int  # 0 for no end
+    at_once: int = 1
+
+
+def derive_seed(*parts: object) -> int:
+    """Seeds for different purposes never coincide, so no evaluation replays a training game."""
+    return int.from_bytes(hashlib.blake2b(repr(parts).encode(), digest_size=8).digest())
+
+
+def _wrapped(config: Message) -> pb.SerializedMessage:
+    return pb.SerializedMessage(content=config.SerializeToString())
+
+
+def _config(rules: Campaign, games: Games, campaign: str) -> Message:
+    if not isinstance(rules, BloodBowlCampaign):
+        return rps_pb2.EnvironmentConfig(
+            target_score=rules.target_score, round_reward=rules.round_reward, game=games.first, campaign=campaign
+        )
+    return bloodbowl_pb2.EnvironmentConfig(
+        size=rules.size,
+        slots=games.at_once,
+        first_game=games.first,
+        games=games.count,
+        seed=games.seed,
+        rewards=rules.rewards.model_dump(),
+        engine=rules.engine,
+        raw_mask=rules.raw_mask,
+        ask_forced=rules.ask_forced,
+        step_limit=rules.step_limit,
+        campaign=campaign,
+    )
+
+
+def trial_params(
+    rules: Campaign, games: Games, seats: Sequence[Seat], environment: Address, campaign: str
+) -> pb.TrialParams:
+    blood_bowl = isinstance(rules, BloodBowlCampaign)  # whose actors mix each game's number into the seed themselves
+    actors = []
+    for number, seat in enumerate(seats, 1):
+        config = PlayerConfig(seed=derive_seed(games.seed, number, 0 if blood_bowl else games.first), run=seat.run)
+        actors.append(
+            pb.ActorParams(
+                name=f"player_{number}",
+                actor_class=BLOOD_BOWL_CLASS if blood_bowl else RPS_CLASS,
+                endpoint=f"grpc://{seat.address}",
+                implementation=seat.implementation,
+                config=None if seat.run is None else _wrapped(config),
+                initial_connection_timeout=rules.timeout_seconds,
+                response_timeout=rules.timeout_seconds,
+            )
+        )
+    return pb.TrialParams(
+        environment=pb.EnvironmentParams(
+            endpoint=f"grpc://{environment}",
+            implementation=rules.game,
+            config=_wrapped(_config(rules, games, campaign)),
+        ),
+        actors=actors,
+        max_inactivity=math.ceil(rules.timeout_seconds) + 1,
+    )

@@ -1,0 +1,179 @@
+"""A campaign: keep trials running, record and save as they go, and start again from a checkpoint if the learner is lost."""
+
+import asyncio
+import contextlib
+import functools
+import math
+import time
+from collections.abc import Sequence
+
+import numpy as np
+
+from scrimmage.checkpoint import Checkpoint, Counters
+from scrimmage.errors import ScrimmageError
+from scrimmage.settings.campaign import BloodBowlCampaign, Campaign
+from scrimmage.settings.deployment import Service
+
+from .arena import Arena
+from .console import Gauge, note
+from .evaluation import evaluate
+from .faults import OutageError
+from .journal import Journal
+from .params import Games, derive_seed
+from .players import Player, Seat, Seating
+from .remote import RemoteRun, introduce, learner_of
+from .run_folder import CURVES, RunFolder, replace
+from .tally import Tally
+from .tasks import first, together
+
+POLL_SECONDS = 0.1
+GAMES_PER_ENDLESS_TRIAL = 2**32  # the numbers set aside for one Blood Bowl trial
+
+
+class Training:
+    def __init__(
+        self, campaign: Campaign, opponent: Player, folder: RunFolder, arena: Arena, began: float, stop: asyncio.Event
+    ) -> None:
+        self._campaign, self._opponent, self._folder, self._arena, self._stop = campaign, opponent, folder, arena, stop
+        self._began = began
+        self._service = learner_of(campaign)
+        addresses = arena.fleet.addresses[self._service]
+        self._replicas = [RemoteRun(arena.fleet, address, campaign, campaign.timeout_seconds) for address in addresses]
+        self._journal = Journal(campaign, Counters(), began)
+        self._unstarted = math.inf  # games
+        self._saved_at = time.monotonic()
+        self.saved: Checkpoint | None = None
+        self.fingerprints: list[str] = []
+
+    async def run(self, saved: Checkpoint | None, gauge: Gauge) -> None:
+        """Train on from a checkpoint until a limit or `stop`. Leaves the last checkpoint in `saved`."""
+        self.saved, since = saved, self._began
+        while True:
+            try:
+                return await self._attempt(gauge, since)
+            except OutageError as outage:
+                if len(self._replicas) > 1:
+                    raise ScrimmageError(f"a replica of the learner was lost: {outage}") from None
+                if self._is_time_up():
+                    raise
+                await self._arena.patience.bear(outage)
+                self.saved, since = self._folder.rewind(), time.monotonic()
+            finally:
+                for replica in self._replicas:
+                    replica.close()
+
+    async def _attempt(self, gauge: Gauge, since: float) -> None:
+        campaign, replicas = self._campaign, self._replicas
+        start, tensors = (self.saved.counters, self.saved.tensors) if self.saved else (Counters(), {})
+        await together(
+            run.open(tensors, frozen=False, rank=rank, replicas=len(replicas)) for rank, run in enumerate(replicas)
+        )
+        await introduce(replicas, campaign.timeout_seconds)
+        self._journal, self._saved_at = Journal(campaign, start, since), time.monotonic()
+        self._unstarted = campaign.games - start.games if campaign.games else math.inf
+        try:
+            with self._opponent.seated(self._arena.fleet, campaign.timeout_seconds) as opponent:
+                await first(self._attend(gauge), self._play_all(opponent), self._evaluate_regularly())
+        except OutageError:
+            raise
+        except ScrimmageError:
+            with contextlib.suppress(ScrimmageError):  # the learner may be sound, whatever else has failed
+                if self._journal.steps > start.steps:
+                    await self._finish()
+            raise
+        await self._finish()
+        if (
+            self._arena.patience.outage
+            and not self._stop.is_set()
+            and len(self._arena.fleet.addresses[Service.ENVIRONMENT]) == 1
+        ):
+            raise ScrimmageError(f"{self._arena.patience.outage} (and the campaign's time ran out)")
+
+    def _is_time_up(self) -> bool:
+        minutes = self._campaign.minutes or math.inf
+        return self._stop.is_set() or time.monotonic() - self._began >= 60 * minutes
+
+    async def _attend(self, gauge: Gauge) -> None:
+        campaign, journal = self._campaign, self._journal
+        while not self._is_time_up():
+            progress, *_ = await together(replica.report() for replica in self._replicas)
+            journal.steps, journal.statistics = progress.steps, dict(progress.statistics)
+            if journal.steps >= (campaign.steps or math.inf) or journal.games >= (campaign.games or math.inf):
+                return
+            if time.monotonic() - self._saved_at >= campaign.checkpoint_seconds:
+                await self._save()
+            elif journal.is_row_due and (row := journal.row(journal.steps)):
+                self._folder.record(row)
+            gauge.show(*journal.progress(time.monotonic() - self._began))
+            await asyncio.sleep(POLL_SECONDS)
+
+    async def _finish(self) -> None:
+        halted = await together(replica.halt() for replica in self._replicas)
+        self._journal.statistics, self.fingerprints = dict(halted[0].statistics), [p.fingerprint for p in halted]
+        if len(set(self.fingerprints)) > 1:
+            note("The replicas' weights differ in their rounding, as their processors do; keeping the first one's.")
+        await self._save()
+
+    async def _save(self) -> None:
+        self._saved_at = time.monotonic()
+        tensors = await self._replicas[0].save()
+        if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
+            raise ScrimmageError("the weights are no longer finite; try a lower learning rate")
+        if row := self._journal.row(int(tensors["steps"])):
+            self._folder.record(row)
+        saved = Checkpoint(self._campaign, self._journal.counters(), tensors)
+        self._folder.save(saved)
+        self.saved = saved
+
+    def _next_games(self) -> Games:
+        campaign, journal = self._campaign, self._journal
+        games = Games(derive_seed("training", campaign.seed), journal.next_game, 1)
+        if isinstance(campaign, BloodBowlCampaign):
+            games = games._replace(count=0, at_once=campaign.games_per_trial)
+        journal.next_game += games.count or GAMES_PER_ENDLESS_TRIAL
+        return games
+
+    async def _play_all(self, opponent: Seating) -> None:
+        """Every replica gets the same number of lanes, and every environment at least one."""
+        environments = len(self._arena.fleet.addresses[Service.ENVIRONMENT])
+        each = max(self._campaign.trials, math.ceil(environments / len(self._replicas)))
+        lanes = [replica for replica in self._replicas for _ in range(each)]
+        await together(
+            self._play(lane, (functools.partial(self._seat, run), opponent)) for lane, run in enumerate(lanes)
+        )
+
+    async def _seat(self, run: RemoteRun, number: int) -> Seat:
+        return Seat(run.address, self._service, run.name)
+
+    async def _play(self, lane: int, seatings: Sequence[Seating]) -> None:
+        while self._unstarted > 0:
+            self._unstarted -= 1
+            await self._arena.play(self._campaign, self._next_games, seatings, lane, self._journal.add)
+
+    async def _evaluate_regularly(self) -> None:
+        settings = self._campaign.evaluation
+        while True:
+            await asyncio.sleep(settings.every_seconds if settings.every_seconds and settings.games else math.inf)
+            if saved := self.saved:
+                tally = await self.evaluate(saved)
+                note(f"At step {saved.counters.steps:,}: {tally.sentence(self._campaign.game)}")
+                await self.draw_curves()
+
+    async def evaluate(self, saved: Checkpoint) -> Tally:
+        """On the run's own evaluation games, which neither training nor `scrimmage eval` plays."""
+        campaign, players = self._campaign, (Player.of("the run", saved), self._opponent)
+        seed = derive_seed("validation", campaign.seed)
+        tally = await evaluate(self._arena, campaign, players, campaign.evaluation.games, seed)
+        row = {"steps": saved.counters.steps, "games": tally.games, **tally.figures(campaign.game)}
+        self._folder.record_evaluation(saved, row)
+        return tally
+
+    async def draw_curves(self) -> None:
+        rows = self._folder.metrics.rows()
+
+        def draw() -> bytes:
+            from . import curves  # Matplotlib is slow to import
+
+            return curves.draw(rows, self._campaign.game)
+
+        replace(self._folder.path / CURVES, await asyncio.to_thread(draw))
