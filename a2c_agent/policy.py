@@ -50,7 +50,7 @@ class FrozenPolicy:
     It computes in float64: in float32 the rounding depends on the batch, and now and then that changes a choice.
     """
 
-    TEMPERATURE = 0.25  # close to its best action, yet not stuck in one that is only just ahead
+    TEMPERATURE = 0.5  # favours its best action, yet is not stuck in one that is only just ahead
 
     def __init__(self, campaign: BloodBowlCampaign, tensors: Tensors) -> None:
         self.network = build(campaign)

@@ -69,12 +69,12 @@ class A2C(Settings):
     """The learning rate is divided by 1 + steps / this. 0 keeps it constant."""
     steps_per_update: int = Field(8, ge=1, le=4096)
     """Decisions per game in progress, on average, between updates."""
-    gamma: Fraction = 0.99
+    gamma: Fraction = 0.997
     """Discount from one of the learner's decisions to its next."""
     gae_lambda: Fraction = 0.8
     """1 gives plain n-step returns."""
     normalize_advantages: bool = True
-    entropy_coef: float = Field(0.01, ge=0, le=10)
+    entropy_coef: float = Field(0.04, ge=0, le=10)
     value_coef: float = Field(0.5, ge=0, le=100)
     max_grad_norm: float = Field(0.5, gt=0, le=1e6)
     device: Annotated[Literal["auto", "cpu", "cuda"], AnyCase] = "auto"
