@@ -1,0 +1,14 @@
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def stack(tmp_path_factory):
+    """All six services on free ports, shared by the tests that do them no harm."""
+    from support import Stack
+
+    with Stack(tmp_path_factory.mktemp("stack")) as services:
+        yield services
