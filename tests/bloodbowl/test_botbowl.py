@@ -10,15 +10,16 @@ import pytest
 from bloodbowl.playing import dealt, legal_of, mixed, unfinished
 from bloodbowl.scenes import ONLY
 
-from scrimmage.a2c_agent import botbowl_agent
+from scrimmage.a2c_agent.botbowl import botbowl_agent
 from scrimmage.bloodbowl import positions, recordings
 from scrimmage.bloodbowl.botbowl_bridge import import_botbowl, to_position
 from scrimmage.bloodbowl.botbowl_engine import BotbowlEngine
 from scrimmage.bloodbowl.observation import observe
 from scrimmage.bloodbowl.state import BOARDS, NOBODY, Declared, Position, Prompt
 from scrimmage.bloodbowl.table import IllegalActionError, Table
+from scrimmage.checkpoint import Checkpoint, Counters
 from scrimmage.errors import InputError
-from scrimmage.settings.campaign import Rewards
+from scrimmage.settings.campaign import A2C, BloodBowlCampaign, Rewards
 
 
 @pytest.fixture
@@ -161,6 +162,31 @@ def test_the_agent_plays_from_copies_of_the_game(botbowl):
     game = new_game(botbowl, 1, [Remote(), botbowl_agent("heuristic")])
     game.init()
     assert game.state.game_over
+
+
+def test_a_checkpoint_plays_and_a_network_for_another_size_is_refused(botbowl, tmp_path):
+    from scrimmage.a2c_agent import networks, policy
+
+    campaign, path = BloodBowlCampaign(size=1, learner=A2C(network="cnn")), tmp_path / "policy.safetensors"
+    path.write_bytes(Checkpoint(campaign, Counters(), policy.weights(networks.build(campaign))).encode())
+    game = new_game(botbowl, 1, [botbowl_agent(path), botbowl_agent(str(path))], pathfinding=True)
+    game.init()
+    assert game.state.game_over
+    with pytest.raises(InputError, match="only size 1"):
+        new_game(botbowl, 3, [botbowl_agent(path), botbowl.RandomBot("random")]).init()
+
+
+def test_the_agent_stops_a_player_whom_the_pathfinder_will_not_move(botbowl):
+    game, agent = new_game(botbowl, 3, [botbowl.Agent(n, human=True) for n in "ab"], True), botbowl_agent("heuristic")
+    game.init()
+    while to_position(game, 0)["prompt"][0] != Prompt.ACTION:
+        game.step(agent.act(game))
+    game.get_ball().move_to(game.state.active_player.position)
+    game.get_ball().is_carried, game.get_ball().on_ground = False, True
+    game.set_available_actions()
+    assert botbowl.ActionType.MOVE not in [choice.action_type for choice in game.state.available_actions]
+    for seed in range(8):
+        assert botbowl_agent("random", seed=seed).act(game).action_type == botbowl.ActionType.END_PLAYER_TURN
 
 
 def test_the_agent_refuses_other_rosters(botbowl):
