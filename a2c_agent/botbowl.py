@@ -67,7 +67,7 @@ class _Coach:
         prompt = self._planned_for = Prompt(position["prompt"][0])
         index = int(position["legal"][0, 0]) if position["legal_count"][0] == 1 else self._choose(position)
         if prompt == Prompt.ACTION and game.config.pathfinding_enabled and not _is_offered(game, index):
-            index = Action.END_PLAYER_TURN  # the pathfinder offers no step to a player who lies on a loose ball
+            index = Action.END_PLAYER_TURN  # the pathfinder offers no step to a carrier left in the end zone
         if prompt == Prompt.BLOCK_REROLL and index not in _REROLL_ANSWERS and not _is_offered(game, index):
             self._planned_for = Prompt.BLOCK_DIE  # a bot must decline the re-roll before it may pick a face
             return to_actions(game, Action.DONT_USE_REROLL) + to_actions(game, index)

@@ -181,8 +181,10 @@ def test_the_agent_stops_a_player_whom_the_pathfinder_will_not_move(botbowl):
     game.init()
     while to_position(game, 0)["prompt"][0] != Prompt.ACTION:
         game.step(agent.act(game))
-    game.get_ball().move_to(game.state.active_player.position)
-    game.get_ball().is_carried, game.get_ball().on_ground = False, True
+    end_zone = game.get_square(game.get_opp_endzone_x(game.active_team), 1)  # play can go on there after a Riot
+    game.move(game.state.active_player, end_zone)
+    game.get_ball().move_to(end_zone)
+    game.get_ball().is_carried = True
     game.set_available_actions()
     assert botbowl.ActionType.MOVE not in [choice.action_type for choice in game.state.available_actions]
     for seed in range(8):
