@@ -11,8 +11,9 @@ from scrimmage.protocol.pb import cogment_pb2 as pb
 MAX_RECORDS = 1000
 MAX_OBSERVATIONS = 32  # only the newest records keep their last observation set
 MAX_OBSERVATION_BYTES = 1 << 20
-RECENT_STARTS = 32
-RECENT_SECONDS = 1.0
+RECENT_STARTS = 10
+RECENT_WATCHES = 10
+RECENT_SECONDS = 5.0
 
 
 @dataclass(slots=True)
@@ -21,18 +22,20 @@ class Record:
     observations: pb.ObservationSet | None
     ended_at: float
     starts: int  # how many trials had been started by then
+    watches: int  # and how many watches opened
 
 
 class Archive:
     def __init__(self) -> None:
         self.records: OrderedDict[str, Record] = OrderedDict()
-        self._starts = 0
+        self._starts = self._watches = 0
         self._with_observations: deque[Record] = deque()
 
     def add(self, info: pb.TrialInfo, observations: pb.ObservationSet | None) -> None:
         if observations and observations.ByteSize() > MAX_OBSERVATION_BYTES:
             observations = None
-        record = self.records[info.trial_id] = Record(info, observations, time.monotonic(), self._starts)
+        record = Record(info, observations, time.monotonic(), self._starts, self._watches)
+        self.records[info.trial_id] = record
         self._with_observations.append(record)
         if len(self._with_observations) > MAX_OBSERVATIONS:
             self._with_observations.popleft().observations = None
@@ -46,9 +49,12 @@ class Archive:
     def reserves(self, trial_id: str) -> bool:
         return trial_id in self.records and self._is_recent(self.records[trial_id])
 
-    def recent(self) -> Iterator[Record]:
+    def for_new_watch(self) -> Iterator[Record]:
         """Newest first. Controllers that open a watch for each trial would be slowed by hearing of all the rest."""
+        self._watches += 1
         return itertools.takewhile(self._is_recent, reversed(self.records.values()))
 
     def _is_recent(self, record: Record) -> bool:
-        return self._starts - record.starts < RECENT_STARTS or time.monotonic() - record.ended_at < RECENT_SECONDS
+        unheard = self._watches - record.watches <= RECENT_WATCHES
+        fresh = time.monotonic() - record.ended_at < RECENT_SECONDS
+        return self._starts - record.starts < RECENT_STARTS or (fresh and unheard)

@@ -101,7 +101,7 @@ class Orchestrator(Introspection, TrialLifecycleSPServicer):
 
     async def WatchTrials(self, request: pb.TrialListRequest, context: Context) -> None:  # type: ignore[override]
         present = itertools.chain(
-            (trial.info() for trial in self._trials.values()), (record.info for record in self._archive.recent())
+            (trial.info() for trial in self._trials.values()), (record.info for record in self._archive.for_new_watch())
         )
         await self._watches.serve(request, present, context)
 
@@ -130,9 +130,9 @@ class Orchestrator(Introspection, TrialLifecycleSPServicer):
             del self._trials[trial.id]
             info = trial.info()
             self._archive.add(info, trial.observations)
-            self._watches.publish(trial.state, lambda: info)
+            self._watches.publish(trial.id, trial.state, lambda: info)
         else:
-            self._watches.publish(trial.state, trial.info)
+            self._watches.publish(trial.id, trial.state, trial.info)
         self.sessions = len(self._trials)
 
     def _note_refusal(self, cause: str, problem: str) -> None:
