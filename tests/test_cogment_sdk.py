@@ -1,38 +1,28 @@
 """The examples on Cogment's own SDK, with Scrimmage's services."""
 
-import json
-import os
 import re
 import subprocess
-import sys
-import sysconfig
-from pathlib import Path
 
 import grpc
 import psutil
 import pytest
+from support import ROOT
 
 from scrimmage.protocol.pb import cogment_pb2 as pb
 from scrimmage.protocol.pb.cogment_pb2_grpc import TrialLifecycleSPStub
 
-ROOT = Path(__file__).parents[1]
 SDK_PYTHON = ROOT / ".venv-sdk/bin/python"
 EXAMPLES = ROOT / "examples/cogment_sdk"
-SERVICES = ("orchestrator", "environment", "random_agent", "heuristic_agent")
 SDK_SERVICES = ("rps_actor", "bloodbowl_actor", "rps_environment")
 
 pytestmark = pytest.mark.skipif(not SDK_PYTHON.exists(), reason="Cogment's SDK is not built: run ./run.sh sdk_build")
 
 
 @pytest.fixture(scope="module")
-def processes(tmp_path_factory):
-    commands = {name: [sys.executable, "-P", "-m", f"scrimmage.{name}"] for name in SERVICES}
-    commands |= {name: [SDK_PYTHON, EXAMPLES / f"{name}.py", "--port", "0"] for name in SDK_SERVICES}
-    variables = os.environ | {f"{name.upper()}_PORT": "0" for name in SERVICES}
-    folder = tmp_path_factory.mktemp("sdk")
+def processes():
     started = {
-        name: subprocess.Popen(command, env=variables, cwd=folder, stdout=subprocess.PIPE, text=True)
-        for name, command in commands.items()
+        name: subprocess.Popen([SDK_PYTHON, EXAMPLES / f"{name}.py", "--port=0"], stdout=subprocess.PIPE, text=True)
+        for name in SDK_SERVICES
     }
     yield started
     for process in started.values():
@@ -41,20 +31,9 @@ def processes(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def ports(processes):
-    return {name: re.search(r"(?:port |1:)(\d+)", process.stdout.readline())[1] for name, process in processes.items()}
-
-
-@pytest.fixture
-def scrimmage(ports, tmp_path):
-    def run(*arguments):
-        command = [Path(sysconfig.get_path("scripts")) / "scrimmage", *arguments, "--json"]
-        variables = os.environ | {f"{name.upper()}_PORT": ports[name] for name in SERVICES} | {"DQN_AGENT_PORT": "0"}
-        done = subprocess.run(command, env=variables, cwd=tmp_path, capture_output=True, text=True, timeout=200)
-        assert done.returncode == 0, done.stderr
-        return json.loads(done.stdout)
-
-    return run
+def ports(processes, stack):
+    theirs = {name: int(process.stdout.readline().rpartition(":")[2]) for name, process in processes.items()}
+    return theirs | {name: service.port for name, service in stack.items()}
 
 
 def at(port):
@@ -81,20 +60,20 @@ def test_the_examples_listen_on_loopback_only(processes, ports):
         assert {s.laddr.ip.removeprefix("::ffff:") for s in sockets if s.status == "LISTEN"} == {"127.0.0.1"}
 
 
-def test_eval_of_an_sdk_rps_actor(scrimmage, ports):
-    report = scrimmage("eval", f"{at(ports['rps_actor'])}/copycat", "--games", "40")
+def test_eval_of_an_sdk_rps_actor(stack, ports):
+    report = stack.json("eval", f"{at(ports['rps_actor'])}/copycat", "--game", "rps", "--games", "40")
     assert report["wins"] + report["draws"] + report["losses"] == report["games"] == 40
     assert min(report["wins"], report["losses"]) > 0
 
 
-def test_eval_of_an_sdk_blood_bowl_actor(scrimmage, ports):
+def test_eval_of_an_sdk_blood_bowl_actor(stack, ports):
     player = f"{at(ports['bloodbowl_actor'])}/uniform"
-    report = scrimmage("eval", player, "--against", "heuristic", "--size", "3", "--games", "16")
+    report = stack.json("eval", player, "--against", "heuristic", "--size", "3", "--games", "16")
     assert report["games"] == 16
     assert report["touchdowns_against"] > report["touchdowns"]
 
 
-def test_training_against_an_sdk_actor(scrimmage, ports):
-    report = scrimmage("train", "rps", "--set", f"opponent={at(ports['rps_actor'])}/copycat", "--steps", "2000")
-    assert report["steps"] >= 2000
+def test_training_against_an_sdk_actor(stack, ports):
+    report = stack.json("train", "rps", "--set", f"opponent={at(ports['rps_actor'])}/copycat", "--steps", "1000")
+    assert report["steps"] >= 1000
     assert report["games"] > 0

@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import logging
 import sys
 
 import cog_settings
@@ -39,6 +40,7 @@ async def main(options: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
+    logging.basicConfig()
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     parser.add_argument("--orchestrator", default="grpc://127.0.0.1:9000", help="its endpoint")
     parser.add_argument("--environment", default="grpc://127.0.0.1:9001", help="its endpoint")

@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import contextlib
+import logging
 import sys
 from collections.abc import Callable
 
@@ -27,6 +28,7 @@ def serve(register: Callable[[cogment.Context], None], default_port: int) -> Non
     parser = argparse.ArgumentParser()
     parser.add_argument("--port", type=int, default=default_port, help="0 takes a free one (default: %(default)s)")
     port = parser.parse_args().port
+    logging.basicConfig()
 
     async def run() -> None:
         context = cogment.Context(user_id="example", cog_settings=cog_settings)

@@ -3,7 +3,6 @@
 import collections
 import contextlib
 import itertools
-import os
 import queue
 import re
 import subprocess
@@ -16,6 +15,7 @@ from pathlib import Path
 import grpc
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
+from support import isolated
 
 from scrimmage.protocol.pb import cogment_pb2 as pb
 from scrimmage.protocol.pb import cogment_pb2_grpc as rpc
@@ -181,13 +181,10 @@ class Trial:
 class Orchestrator:
     def __init__(self, folder, stage, **variables):
         self.stage, self.log = stage, folder / "orchestrator.log"
-        inherited = {
-            key: value for key, value in os.environ.items() if not key.startswith(("ORCHESTRATOR_", "SCRIMMAGE_"))
-        }
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "scrimmage.orchestrator", "--supervised"],
-                env=inherited | {"ORCHESTRATOR_PORT": "0"} | variables,
+                env=isolated(variables),
                 cwd=folder,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,

@@ -2,22 +2,15 @@
 
 import signal
 import socket
-import time
 
 import grpc
 import psutil
 import pytest
+from support import wait_until
 
 from scrimmage.protocol.pb import cogment_pb2 as pb
 
 MB = 1 << 20
-
-
-def until(condition):
-    deadline = time.monotonic() + 20
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def finish(env, *actors):
@@ -74,7 +67,7 @@ def test_a_required_participant_is_killed(orchestrator, new_bots, victim, label)
     bots, bystander = new_bots(), orchestrator.start()
     trial = orchestrator.start(**{victim: bots.there})
     a = trial.run("a")[1] if victim == "b" else trial.join("a", "b")[0]
-    until(lambda: trial.info().state == pb.RUNNING)
+    wait_until(lambda: trial.info().state == pb.RUNNING)
     bots.kill()
     trial.ends("disconnected", label, bots.there["endpoint"], "UNAVAILABLE")
     assert label in next(message for message in iter(a.read, None) if message.state == pb.END).details
@@ -117,7 +110,7 @@ def test_an_optional_actor_is_unreachable_or_dies(orchestrator, nowhere):
 
 def test_a_trial_goes_on_without_its_datalog(orchestrator, nowhere):
     trial = orchestrator.start(datalog=nowhere)
-    until(lambda: f"trial {trial.id} goes on, but the datalog" in orchestrator.log.read_text())
+    wait_until(lambda: f"trial {trial.id} goes on, but the datalog" in orchestrator.log.read_text())
     trial.run()
     assert trial.info().state == pb.RUNNING
 
@@ -332,5 +325,5 @@ def test_a_silent_optional_actor_without_a_timeout_is_dropped_for_good(slow):
 
 @pytest.mark.parametrize(("name", "state"), [("patient", pb.RUNNING), ("person", pb.PENDING)])
 def test_max_inactivity_and_client_actors_outlast_the_default_limit(slow, name, state):
-    until(lambda: slow[name].info().trial_duration > 12.5e9)
+    wait_until(lambda: slow[name].info().trial_duration > 12.5e9)
     assert slow[name].info().state == state
