@@ -4,8 +4,8 @@ import os
 from typing import Any
 
 
-def botbowl_agent(player: str | os.PathLike[str]) -> Any:
+def botbowl_agent(player: str | os.PathLike[str], name: str = "Scrimmage", seed: int = 0) -> Any:
     """A botbowl `Agent` that plays as a run folder, a checkpoint, "random" or "heuristic" does. Needs no service."""
     from .botbowl import botbowl_agent
 
-    return botbowl_agent(player)
+    return botbowl_agent(player, name, seed)

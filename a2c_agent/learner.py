@@ -26,17 +26,22 @@ def _device(settings: A2C) -> torch.device:
     return torch.device("cuda" if settings.device != "cpu" and torch.cuda.is_available() else "cpu")
 
 
+def _heavy_type(settings: A2C, device: torch.device) -> torch.dtype | None:
+    native = device.type == "cpu" and any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "amx_bf16")))
+    return torch.bfloat16 if native and settings.precision == "auto" else None
+
+
 def thread_count(settings: A2C) -> int:
-    """The scorer is so light that the other services need cores as much as it does; the CNN outweighs them all."""
+    """Threads that wait for a busy core cost more than they bring, so some cores are left to the other services."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    wanted = min(cores, 8) if settings.network == "cnn" else min(4, (cores - OTHER_SERVICES_CORES) // 2)
+    wanted = min(8, cores - 1) if settings.network == "cnn" else min(4, (cores - OTHER_SERVICES_CORES) // 2)
     return settings.threads or max(1, wanted)
 
 
 class Learner:
     def __init__(self, campaign: BloodBowlCampaign, tensors: Tensors) -> None:
         self.settings, self.device = campaign.learner, _device(campaign.learner)
-        self.network = build(campaign).to(self.device)
+        self.network = build(campaign, _heavy_type(self.settings, self.device)).to(self.device)
         self.parameters = list(self.network.parameters())
         self.optimizer: torch.optim.Optimizer
         if self.settings.optimizer == "adam":
@@ -78,6 +83,7 @@ class Learner:
         rate = maths.learning_rate(self.settings.learning_rate, self.settings.half_rate_steps, self.steps)
         self.optimizer.param_groups[0]["lr"] = rate
         self.optimizer.step()
+        self.network.refresh()
         self.steps += decisions
 
     def tensors(self) -> Tensors:

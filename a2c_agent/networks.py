@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import relu
+from torch.nn.functional import conv2d, linear
 
 from scrimmage.bloodbowl.actions import action_count
 from scrimmage.bloodbowl.jit import Array
@@ -42,6 +42,9 @@ class Network(nn.Module, ABC):
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """Logits [options], and what `value` needs [decisions, width]."""
 
+    def refresh(self) -> None:
+        """Called when the weights have changed."""
+
     def value(self, summary: Tensor) -> Tensor:
         value: Tensor = self.critic(summary)
         return value.squeeze(1)
@@ -76,9 +79,11 @@ class Scorer(Network):
 class Convolutional(Network):
     """The A2C tutorial's network on botbowl's observation: two 3x3 convolutions, a dense layer, one flat head."""
 
-    def __init__(self, size: int, hidden: int) -> None:
+    def __init__(self, size: int, hidden: int, heavy_type: torch.dtype | None) -> None:
         super().__init__()
         self.size = size
+        self._heavy_type = heavy_type  # that the three large layers compute in, if not their weights' own
+        self._cast: list[Tensor] = []
         self.first = nn.Conv2d(LAYERS, KERNELS[0], 3, padding=1)
         self.second = nn.Conv2d(KERNELS[0], KERNELS[1], 3, padding=1)
         self.vector = nn.Linear(vector_length(size), hidden)
@@ -88,25 +93,41 @@ class Convolutional(Network):
         for layer in (self.first, self.second, self.vector, self.dense, self.actor, self.critic):
             layer.weight.data *= nn.init.calculate_gain("relu")  # as in botbowl's example
 
+    def refresh(self) -> None:
+        self._cast = []
+
+    def _heavy_weights(self) -> list[Tensor]:
+        """Between updates, acting reuses one converted copy."""
+        if torch.is_grad_enabled() or not self._cast:
+            own = [*self.first.parameters(), *self.second.parameters(), *self.dense.parameters()]
+            cast = [weight.to(self._heavy_type or weight.dtype) for weight in own]
+            if torch.is_grad_enabled():
+                return cast
+            self._cast = cast
+        return self._cast
+
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         if (batch.games["size"] != self.size).any():
             raise InputError(f"this convolutional network plays only size {self.size}")
         weight = self.actor.weight
+        first, first_bias, second, second_bias, dense, dense_bias = self._heavy_weights()
         spatial, vector, _ = observe(batch.games)
-        board = _like(weight, spatial).contiguous(memory_format=torch.channels_last)
-        board = self.second(self.first(board).relu_()).relu_().permute(0, 2, 3, 1).flatten(1)
-        summary = relu(self.dense(torch.cat([board, self.vector(_like(weight, vector)).relu_()], 1)))
+        board = _like(first, spatial).contiguous(memory_format=torch.channels_last)
+        board = conv2d(board, first, first_bias, padding=1).relu_()
+        board = conv2d(board, second, second_bias, padding=1).relu_().permute(0, 2, 3, 1).flatten(1)
+        both = torch.cat([board, self.vector(_like(weight, vector)).relu_().to(board.dtype)], 1)
+        summary = linear(both, dense, dense_bias).relu_().to(weight.dtype)
         # Masked actions get no probability and no gradient, so only the head's rows for legal ones are computed.
         legal, rows = _like(weight, batch.legal), _like(weight, batch.rows)
         products = weight.index_select(0, legal) * summary.index_select(0, rows)
         return products.sum(1) + self.actor.bias.index_select(0, legal), summary
 
 
-def build(campaign: BloodBowlCampaign) -> Network:
+def build(campaign: BloodBowlCampaign, heavy_type: torch.dtype | None = None) -> Network:
     """On the CPU, with first weights that follow from the campaign's seed."""
     settings = campaign.learner
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(campaign.seed)
-        return (
-            Scorer(settings.hidden) if settings.network == "scorer" else Convolutional(campaign.size, settings.hidden)
-        )
+        if settings.network == "scorer":
+            return Scorer(settings.hidden)
+        return Convolutional(campaign.size, settings.hidden, heavy_type)

@@ -30,6 +30,7 @@ class _CoachRun(Run):
         super().__init__()
         self._seats = itertools.count()
         self.defer(torch.set_num_threads, thread_count(campaign.learner))
+        self.defer(torch.set_flush_denormal, True)  # the gradients of all but impossible actions are that small
 
     def player(self, seed: int) -> Player:
         return _Coach(self, next(self._seats), seed)

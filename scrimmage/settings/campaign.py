@@ -61,75 +61,77 @@ class A2C(Settings):
 
     network: Annotated[Literal["scorer", "cnn"], AnyCase] = "scorer"
     """The "scorer" scores only the legal actions; "cnn" is the tutorial's network."""
-    hidden: int = Field(64, ge=4, le=1024)
+    hidden: int = Field(default=32, ge=4, le=1024)
     """Width of the hidden layers."""
     optimizer: Annotated[Literal["adam", "rmsprop"], AnyCase] = "adam"
-    learning_rate: float = Field(0.003, gt=0, le=1)
+    learning_rate: float = Field(default=0.003, gt=0, le=1)
     half_rate_steps: Count = 1_000_000
     """The learning rate is divided by 1 + steps / this. 0 keeps it constant."""
-    steps_per_update: int = Field(8, ge=1, le=4096)
+    steps_per_update: int = Field(default=6, ge=1, le=4096)
     """Decisions per game in progress, on average, between updates."""
     gamma: Fraction = 0.997
     """Discount from one of the learner's decisions to its next."""
     gae_lambda: Fraction = 0.8
     """1 gives plain n-step returns."""
     normalize_advantages: bool = True
-    entropy_coef: float = Field(0.04, ge=0, le=10)
-    value_coef: float = Field(0.5, ge=0, le=100)
-    max_grad_norm: float = Field(0.5, gt=0, le=1e6)
+    entropy_coef: float = Field(default=0.04, ge=0, le=10)
+    value_coef: float = Field(default=0.5, ge=0, le=100)
+    max_grad_norm: float = Field(default=0.5, gt=0, le=1e6)
     device: Annotated[Literal["auto", "cpu", "cuda"], AnyCase] = "auto"
     """With "auto", takes a CUDA device if the learner's machine has one."""
-    threads: int = Field(0, ge=0, le=256)
+    precision: Annotated[Literal["auto", "float32"], AnyCase] = "auto"
+    """With "auto", the CNN's three large layers compute in bfloat16 on a processor that has it."""
+    threads: int = Field(default=0, ge=0, le=256)
     """CPU threads for the network. 0 chooses by the network and the machine."""
 
 
 class DQN(Settings):
     """The deep Q-network learner."""
 
-    hidden: int = Field(32, ge=1, le=1024)
+    hidden: int = Field(default=32, ge=1, le=1024)
     """Width of the hidden layer."""
-    learning_rate: float = Field(0.01, gt=0, le=1)
+    learning_rate: float = Field(default=0.01, gt=0, le=1)
     gamma: Fraction = 0.5
-    batch_size: int = Field(64, ge=1, le=8192)
-    replay_size: int = Field(100_000, ge=1, le=10_000_000)
+    batch_size: int = Field(default=64, ge=1, le=8192)
+    replay_size: int = Field(default=100_000, ge=1, le=10_000_000)
     """Transitions kept."""
-    steps_per_update: int = Field(16, ge=1, le=100_000)
+    steps_per_update: int = Field(default=16, ge=1, le=100_000)
     """Decisions between gradient steps."""
-    target_sync_steps: int = Field(500, ge=1, le=10**9)
+    target_sync_steps: int = Field(default=500, ge=1, le=10**9)
     """Decisions between copies to the target network."""
     epsilon_start: Fraction = 1.0
     epsilon_end: Fraction = 0.02
-    epsilon_steps: int = Field(1500, ge=1, le=10**12)
+    epsilon_steps: int = Field(default=1500, ge=1, le=10**12)
     """Decisions over which exploration falls from its start to its end."""
-    max_grad_norm: float = Field(1.0, gt=0, le=1e6)
+    max_grad_norm: float = Field(default=1.0, gt=0, le=1e6)
 
 
 class Evaluation(Settings):
     """Seeded games against the opponent, with nothing learned."""
 
-    games: int = Field(400, ge=0, le=1_000_000)
+    games: int = Field(default=400, ge=0, le=1_000_000)
     """Played when training ends. 0 turns all evaluation off."""
-    every_seconds: float = Field(600.0, ge=0, le=10**7)
+    every_seconds: float = Field(default=600.0, ge=0, le=10**7)
     """Also evaluate this often during training, to keep the best policy. 0 never does."""
 
 
 class _Campaign(Settings):
     game: str
-    seed: int = Field(0, ge=0, lt=2**63)
-    opponent: str = Field("random", min_length=1, max_length=4096)
+    seed: int = Field(default=0, ge=0, lt=2**63)
+    opponent: str = Field(default="random", min_length=1, max_length=4096)
     """One of "random", "heuristic", a run folder, or "grpc://HOST:PORT/IMPLEMENTATION"."""
     steps: Count = 0
     """Stop after this many of the learner's decisions. The first limit reached counts, and 0 is no limit."""
-    minutes: float = Field(0.0, ge=0, le=10**7)
+    minutes: float = Field(default=0.0, ge=0, le=10**7)
     """Stop after this much wall time, start-up included."""
     games: Count = 0
     """Stop after this many games."""
-    trials: int = Field(2, ge=1, le=512)
+    trials: int = Field(default=2, ge=1, le=512)
     """Trials in flight for each learner. With 1, a seed always gives the same weights on one machine."""
-    checkpoint_seconds: float = Field(20.0, ge=0.1, le=30)
-    timeout_seconds: float = Field(15.0, ge=1, le=3600)
+    checkpoint_seconds: float = Field(default=20.0, ge=0.1, le=30)
+    timeout_seconds: float = Field(default=15.0, ge=1, le=3600)
     """A service that stays silent for this long has failed."""
-    patience_seconds: float = Field(60.0, ge=0, le=86_400)
+    patience_seconds: float = Field(default=60.0, ge=0, le=86_400)
     """How long to wait for a failed service to come back."""
     evaluation: Evaluation = Evaluation()
 
@@ -140,13 +142,13 @@ class BloodBowlCampaign(_Campaign):
     """Players a side: 1, 3, 5, 7 or 11."""
     engine: Engine = "native"
     """Either "native", or "botbowl" if the environment service can import it."""
-    games_per_trial: int = Field(64, ge=1, le=MAX_GAMES_PER_TRIAL)
+    games_per_trial: int = Field(default=96, ge=1, le=MAX_GAMES_PER_TRIAL)
     """Games in progress in each trial."""
     raw_mask: bool = False
     """Allow botbowl's two cheats: acting while prone, and the weaker blocker choosing the die."""
     ask_forced: bool = False
     """Ask the players even when only one action is legal."""
-    step_limit: int = Field(0, ge=0, le=10**9)
+    step_limit: int = Field(default=0, ge=0, le=10**9)
     """Cut a game off after this many decisions by one side. 0 never does."""
     rewards: Rewards = Rewards()
     learner: A2C = A2C()
@@ -168,9 +170,9 @@ class BloodBowlCampaign(_Campaign):
 
 class RpsCampaign(_Campaign):
     game: Annotated[Literal["rps"], AnyCase] = "rps"
-    target_score: int = Field(5, ge=1, le=100)
+    target_score: int = Field(default=5, ge=1, le=100)
     """Rounds that win a game."""
-    round_reward: float = Field(0.5, ge=0, le=0.5)
+    round_reward: float = Field(default=0.5, ge=0, le=0.5)
     """For winning a round, and against losing one. Winning the game earns 1."""
     learner: DQN = DQN()
 
