@@ -24,18 +24,18 @@ class Replicas:
             os.environ["GLOO_DEVICE_TRANSPORT_TCP_TLS_PKEY"] = str(deployment.scrimmage_tls_key)
             os.environ["GLOO_DEVICE_TRANSPORT_TCP_TLS_CA_FILE"] = str(deployment.scrimmage_tls_ca)
         bind = deployment.scrimmage_bind
-        options = dist.ProcessGroupGloo._Options()
+        options = dist.ProcessGroupGloo._Options()  # type: ignore[attr-defined]
         options._devices = [dist.ProcessGroupGloo.create_device(settings.host if bind.is_unspecified else str(bind))]
         options._timeout = timedelta(seconds=timeout_seconds)
         self.count = settings.replicas
-        self._store = dist.HashStore()
+        self._store = dist.HashStore()  # type: ignore[attr-defined]
         self._group: dist.ProcessGroupGloo | None = None
         self._failure = ""
         threading.Thread(target=self._connect, args=(settings.rank, options), daemon=True).start()
 
     def _connect(self, rank: int, options: object) -> None:
         try:
-            self._group = dist.ProcessGroupGloo(self._store, rank, self.count, options)  # type: ignore[call-overload]
+            self._group = dist.ProcessGroupGloo(self._store, rank, self.count, options)  # type: ignore[arg-type]
         except RuntimeError as error:
             self._failure = str(error)
 
@@ -59,7 +59,7 @@ class Replicas:
             self._group.allreduce([flat]).wait()  # type: ignore[attr-defined]
         except RuntimeError as error:
             raise ScrimmageError(f"another replica of the learner was lost ({error})") from None
-        *sums, tally = flat.split([*(gradient.numel() for gradient in gradients), len(tally)])
+        *sums, tally = torch.split(flat, [*(gradient.numel() for gradient in gradients), len(tally)])
         for gradient, total in zip(gradients, sums, strict=True):
             gradient.copy_(total.view(gradient.shape) / self.count)
         return 0 if tally[1] else int(tally[0])

@@ -67,8 +67,14 @@ class Arena:
             f"orchestrator at {orchestrator}",
         )
         self._environments = [_Environment(address) for address in fleet.addresses[Service.ENVIRONMENT]]
+        self._advanced_at = 0.0
         self._trials: dict[str, _Trial] = {}
         self._names = (f"scrimmage-{prefix}-{n}" for prefix in [secrets.token_hex(6)] for n in itertools.count())
+
+    @property
+    def standstill(self) -> OutageError | None:
+        """The failure that is being waited out, if no trial has advanced since."""
+        return self.patience.outage if self._advanced_at < self.patience.failed_at else None
 
     @contextlib.asynccontextmanager
     async def attended(self) -> AsyncIterator[None]:
@@ -91,7 +97,8 @@ class Arena:
         """Play a trial to its end. After an outage, play `games()` anew, on other instances if there are any."""
         for attempt in itertools.count(lane):
             try:
-                return await self._play(rules, games(), seatings, attempt, on_result)
+                await self._play(rules, games(), seatings, attempt, on_result)
+                break
             except OutageError as outage:
                 await self.patience.bear(outage)
 
@@ -105,7 +112,7 @@ class Arena:
         environment, name = up[lane % len(up)], next(self._names)
         params = trial_params(rules, games, seats, environment.address, environment.campaign)
         deadline = time.monotonic() + self._timeout + GRACE_SECONDS
-        trial = self._trials[name] = _Trial(environment, games.count or None, on_result, deadline)
+        trial = self._trials[name] = _Trial(environment, games.total or None, on_result, deadline)
         try:
             with calling(self._who):
                 request = pb.TrialStartRequest(params=params, user_id="scrimmage", trial_id_requested=name)
@@ -139,6 +146,8 @@ class Arena:
         trial.ended, trial.deadline = True, time.monotonic() + GRACE_SECONDS
         if ending.cause == "rejected":
             trial.fail(InputError(ending.details))
+        elif ending.cause in ("failed", "protocol") and not self._advanced_at:  # it has never worked, so it will not
+            trial.fail(ScrimmageError(ending.details))
         elif trial.missing == 0 or ending.cause not in ("", "completed"):
             trial.fail(OutageError(ending.details))
 
@@ -178,12 +187,13 @@ class Arena:
         now = time.monotonic()
         for name in batch.advancing:
             if (trial := self._trials.get(name)) and not trial.ended:
-                trial.deadline = now + self._timeout + GRACE_SECONDS
+                trial.deadline, self._advanced_at = now + self._timeout + GRACE_SECONDS, now
                 if now - trial.began > self._timeout:
                     self.patience.recovered()
         for result in batch.results:
             if (trial := self._trials.get(result.trial)) and not trial.failure:
                 self.patience.recovered()
+                self._advanced_at = now
                 trial.on_result(result)
                 trial.missing = trial.missing and trial.missing - 1
                 if trial.ended and trial.missing == 0:

@@ -50,10 +50,7 @@ def train(
         raise click.UsageError("--resume takes only --steps, --minutes and --json")
     from . import campaigns, commands
 
-    if resume:
-        chosen = campaigns.of_run(resume)
-    else:
-        chosen = campaigns.changed(campaigns.load(str(campaign)), changes, seed)
+    chosen = campaigns.of_run(resume) if resume else campaigns.changed(campaigns.load(str(campaign)), changes, seed)
     chosen = campaigns.with_stopping_rule(chosen, steps, minutes)
     finished = commands.train(chosen, Path(campaign or "").stem, resume or out, resume is not None, began, as_json)
     sys.exit(0 if finished else INTERRUPTED)
@@ -112,9 +109,9 @@ def services(names: tuple[str, ...]) -> None:
 @click.argument("names", nargs=-1, required=True, metavar="NAME...")
 def health(names: tuple[str, ...]) -> None:
     """Exit with 0 if the named services answer on this machine."""
-    from . import commands
+    from .health import check
 
-    commands.check_health(names)
+    check(names)
 
 
 @scrimmage.command()
@@ -141,6 +138,7 @@ def compile_engine() -> None:
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy does no algebra here, and each thread costs memory
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its log lines would only repeat the errors reported here
     try:
         scrimmage.main(prog_name="scrimmage", standalone_mode=False)
     except click.ClickException as error:

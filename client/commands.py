@@ -5,44 +5,37 @@ import contextlib
 import json
 import shlex
 import signal
-import time
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import click
 import uvloop
 
-from scrimmage.checkpoint import Checkpoint, Counters
-from scrimmage.errors import InputError, ScrimmageError
+from scrimmage.errors import ScrimmageError
 from scrimmage.settings.campaign import Campaign
-from scrimmage.settings.deployment import LOOPBACK, Address, Deployment, Service, load_deployment
-from scrimmage.settings.validation import nearest
+from scrimmage.settings.deployment import Deployment, Service, load_deployment, services_named
 
 from . import evaluation
 from .arena import Arena
 from .console import Gauge, clock, note
 from .faults import Patience
-from .fleet import assemble, why_silent
+from .fleet import assemble
 from .params import derive_seed
 from .players import Player
 from .processes import compile_once, running
 from .remote import learner_of
 from .run_folder import RunFolder, claim
 from .tally import Tally
-from .tasks import first, together
-from .training import Training
-
-HEALTH_SECONDS = 5
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+from .tasks import first
+from .training import Outcome, Training
 
 
 @contextlib.contextmanager
 def _stop_requests() -> Iterator[asyncio.Event]:
     """The first Ctrl-C asks for an orderly stop. A second one ends the process, and its services follow."""
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
-    heeded = [
-        number for number in STOP_SIGNALS if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN
-    ]
+    under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+    heeded = [signal.SIGINT, signal.SIGTERM, *([] if under_nohup else [signal.SIGHUP])]
 
     def request(number: int, frame: object) -> None:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -64,63 +57,35 @@ async def _arena(deployment: Deployment, rules: Campaign, services: Sequence[Ser
             yield arena
 
 
-def _resume_hint(path: Path, saved: Checkpoint) -> str:
-    return f"The run is saved at step {saved.counters.steps:,}. Continue with: scrimmage train --resume {shlex.quote(str(path))}"
+def _resume_hint(run: Path, steps: int) -> str:
+    return f"The run is saved at step {steps:,}. Continue with: scrimmage train --resume {shlex.quote(str(run))}"
 
 
-async def _train(
-    deployment: Deployment, campaign: Campaign, opponent: Player, folder: RunFolder, began: float, as_json: bool
-) -> bool:
-    start = folder.rewind()
-    async with _arena(deployment, campaign, [learner_of(campaign), opponent.service]) as arena:
-        began += arena.fleet.compile_seconds
-        with _stop_requests() as stop:
-            training, tallies = Training(campaign, opponent, folder, arena, began, stop), list[Tally]()
-            try:
-                with Gauge() as gauge:
-                    await training.run(start, gauge)
-                    seconds, saved = time.monotonic() - began, training.saved
-                    assert saved
-
-                    async def evaluate() -> None:
-                        gauge.show(1, f"evaluating over {campaign.evaluation.games:,} games")
-                        tallies.append(await training.evaluate(saved))
-
-                    closing = (
-                        [first(evaluate(), stop.wait())] if campaign.evaluation.games and not stop.is_set() else []
-                    )
-                    await together([*closing, training.draw_curves()])
-            except ScrimmageError as error:
-                raise (
-                    type(error)(f"{error}. {_resume_hint(folder.path, training.saved)}") if training.saved else error
-                ) from None
-
-    counters, before = saved.counters, start.counters if start else Counters()
-    rate = (counters.steps - before.steps) / seconds
-    if stop.is_set():
-        note(f"Stopped. {_resume_hint(folder.path, saved)}")
-    elif counters.steps == before.steps and start:
-        note("This run had already reached its limit; give --steps or --minutes to train on.")
+def _print_outcome(outcome: Outcome, campaign: Campaign, folder: RunFolder, as_json: bool) -> None:
+    counters, rate = outcome.counters, outcome.new_steps / outcome.seconds
+    truncated = int(sum(row["truncated"] for row in folder.metrics.rows()))
+    if outcome.stopped:
+        note(f"Stopped. {_resume_hint(folder.path, counters.steps)}")
+    elif not outcome.new_steps:
+        note("The campaign's limit was reached before anything was learned; --steps or --minutes sets another.")
     if as_json:
-        outcome = {
+        figures = {
             "run": str(folder.path.absolute()),
             "steps": counters.steps,
             "games": counters.games,
-            "truncated": int(sum(row["truncated"] for row in folder.metrics.rows())),
-            "seconds": round(seconds, 3),
+            "truncated": truncated,
+            "seconds": round(outcome.seconds, 3),
             "steps_per_second": round(rate, 1),
-            "weights": training.fingerprints,
-            "evaluation": tallies[0].summary(campaign.game) if tallies else None,
+            "weights": outcome.fingerprints,
+            "evaluation": outcome.evaluation and outcome.evaluation.summary(campaign.game),
         }
-        click.echo(json.dumps(outcome))
-    else:
-        click.echo(
-            f"Trained to {counters.steps:,} steps and {counters.games:,} games in {clock(seconds)} ({rate:,.0f} steps/s)."
-        )
-        for tally in tallies:
-            click.echo(f"Against {opponent.name}: {tally.sentence(campaign.game)}.")
-        click.echo(f"Run: {folder.path}")
-    return not stop.is_set()
+        click.echo(json.dumps(figures))
+        return
+    games = f"{counters.games:,} games" + (f" (and {truncated:,} cut off)" if truncated else "")
+    click.echo(f"Trained to {counters.steps:,} steps and {games} in {clock(outcome.seconds)}, at {rate:,.0f} steps/s.")
+    if outcome.evaluation:
+        click.echo(f"Against {campaign.opponent}: {outcome.evaluation.sentence(campaign.game)}.")
+    click.echo(f"Run: {folder.path}")
 
 
 def train(campaign: Campaign, name: str, path: Path | None, resume: bool, began: float, as_json: bool) -> bool:
@@ -128,8 +93,23 @@ def train(campaign: Campaign, name: str, path: Path | None, resume: bool, began:
     deployment, opponent = load_deployment(), Player.parse(campaign.opponent)
     opponent.check_plays(campaign)
     campaign = campaign.model_copy(update={"opponent": opponent.name})
+
+    async def run(folder: RunFolder) -> Outcome:
+        start = folder.rewind()
+        async with _arena(deployment, campaign, [learner_of(campaign), opponent.service]) as arena:
+            with _stop_requests() as stop, Gauge() as gauge:
+                training = Training(campaign, opponent, folder, arena, began + arena.fleet.compile_seconds, stop, gauge)
+                try:
+                    return await training.run(start)
+                except ScrimmageError as error:
+                    if training.saved:
+                        error.args = (f"{error}. {_resume_hint(folder.path, training.saved.counters.steps)}",)
+                    raise
+
     with claim(path, name, campaign, resume) as folder:
-        return uvloop.run(_train(deployment, campaign, opponent, folder, began, as_json))
+        outcome = uvloop.run(run(folder))
+        _print_outcome(outcome, campaign, folder, as_json)
+    return not outcome.stopped
 
 
 def evaluate(
@@ -156,15 +136,8 @@ def evaluate(
         click.echo(f"{player} against {against}: {tally.sentence(rules.game)}.")
 
 
-def _services(names: Sequence[str]) -> list[Service]:
-    for name in names:
-        if name.rstrip("/") not in list(Service):
-            raise InputError(f"unknown service {name!r}; the nearest is {str(nearest(name, Service))!r}")
-    return list(dict.fromkeys(Service(name.rstrip("/")) for name in names)) or list(Service)
-
-
 def serve(names: Sequence[str]) -> None:
-    services = _services(names)
+    services = services_named(names)
     load_deployment()
     if services != [Service.ORCHESTRATOR]:
         compile_once()
@@ -181,13 +154,3 @@ def serve(names: Sequence[str]) -> None:
             await first(keep_up(), stop.wait())
 
     uvloop.run(until_stopped())
-
-
-def check_health(names: Sequence[str]) -> None:
-    deployment = load_deployment()
-    host = LOOPBACK if deployment.scrimmage_bind.is_unspecified else str(deployment.scrimmage_bind)
-    for service in _services(names):
-        address = Address(host, deployment.port(service))
-        if silence := uvloop.run(why_silent(service, address, deployment, HEALTH_SECONDS)):
-            raise ScrimmageError(f"{service} does not answer at {address}: {silence}")
-        click.echo(f"{service} answers at {address}")

@@ -16,7 +16,7 @@ def smooth(rows: Sequence[Mapping[str, float]], column: str) -> tuple[list[float
     """Steps and means per game, over runs of rows that hold enough games."""
     played = [(row, row["wins"] + row["draws"] + row["losses"]) for row in rows if column in row]
     enough = max(MIN_GAMES, sum(games for _, games in played) / POINTS)
-    steps, means, count, total = [], [], 0.0, 0.0
+    steps, means, count, total = list[float](), list[float](), 0.0, 0.0
     for row, games in played:
         count, total = count + games, total + games * row[column]
         if count >= enough or (row is played[-1][0] and (count >= MIN_GAMES or not means)):
@@ -29,7 +29,7 @@ def smooth(rows: Sequence[Mapping[str, float]], column: str) -> tuple[list[float
 def draw(rows: Sequence[Mapping[str, float]], game: str) -> bytes:
     points = points_name(game)
     panels = {
-        "Reward a game": {"reward": None},
+        "Reward a game": {"reward": "reward"},
         f"{points.capitalize()} a game": {points: "for", f"{points}_against": "against"},
         "Results": {"win_rate": "win rate", "score": "score (a draw is half)"},
     }

@@ -41,7 +41,7 @@ class Patience:
 
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
-        self._since = 0.0
+        self._since = self.failed_at = 0.0
         self.outage: OutageError | None = None  # the first failure since things last worked
 
     def recovered(self) -> None:
@@ -49,6 +49,7 @@ class Patience:
 
     async def bear(self, outage: OutageError) -> None:
         """Pause before another try, or give up."""
+        self.failed_at = time.monotonic()
         if self.outage is None:
             self.outage, self._since = outage, time.monotonic()
             if self._seconds:

@@ -7,13 +7,13 @@ from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass, field
 
 import grpc
-from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from scrimmage.errors import InputError, ScrimmageError
 from scrimmage.protocol.transport import dial
 from scrimmage.settings.deployment import LOOPBACK, Address, Deployment, Service, is_loopback
 
 from .console import note
+from .health import why_silent
 from .processes import compile_once, running
 
 ANSWER_SECONDS = 15  # for a service that is still loading, or on a host that is still starting
@@ -33,20 +33,6 @@ class Fleet:
 
     async def aclose(self) -> None:
         await asyncio.gather(*(channel.close() for channel in self._channels.values()))
-
-
-async def why_silent(service: Service, address: Address, deployment: Deployment, seconds: float) -> str | None:
-    """None if the service answers. Cogment's own programs have no health service, and answer by saying so."""
-    request = health_pb2.HealthCheckRequest(service=f"scrimmage.{service}")
-    async with dial(address, deployment) as channel:
-        try:
-            check = health_pb2_grpc.HealthStub(channel).Check
-            reply = await check(request, timeout=seconds, wait_for_ready=not is_loopback(address.host))
-        except grpc.aio.AioRpcError as error:
-            if error.code() == grpc.StatusCode.NOT_FOUND:
-                return "another service has that port"
-            return None if error.code() == grpc.StatusCode.UNIMPLEMENTED else error.details() or error.code().name
-    return None if reply.status == health_pb2.HealthCheckResponse.SERVING else "it is shutting down"
 
 
 async def _instances(address: Address, deployment: Deployment) -> list[Address]:

@@ -22,7 +22,7 @@ class Games(NamedTuple):
 
     seed: int
     first: int
-    count: int  # 0 for no end
+    total: int  # 0 for no end
     at_once: int = 1
 
 
@@ -44,7 +44,7 @@ def _config(rules: Campaign, games: Games, campaign: str) -> Message:
         size=rules.size,
         slots=games.at_once,
         first_game=games.first,
-        games=games.count,
+        games=games.total,
         seed=games.seed,
         rewards=rules.rewards.model_dump(),
         engine=rules.engine,
@@ -61,7 +61,9 @@ def trial_params(
     blood_bowl = isinstance(rules, BloodBowlCampaign)  # whose actors mix each game's number into the seed themselves
     actors = []
     for number, seat in enumerate(seats, 1):
-        config = PlayerConfig(seed=derive_seed(games.seed, number, 0 if blood_bowl else games.first), run=seat.run)
+        config = PlayerConfig(
+            seed=derive_seed(games.seed, number, 0 if blood_bowl else games.first), run=seat.run or ""
+        )
         actors.append(
             pb.ActorParams(
                 name=f"player_{number}",

@@ -26,7 +26,11 @@ FIRST_BACK_OFF_SECONDS, LAST_BACK_OFF_SECONDS = 0.25, 10.0
 STEADY_SECONDS = 30  # a service that lived this long starts its back-off afresh
 
 # glibc would hand each batch's arrays back to the kernel, and fault them in again for the next.
-_KEEP_HEAP = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(256 << 20), "MALLOC_ARENA_MAX": "1"}
+_KEEP_HEAP = {
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
+    "MALLOC_ARENA_MAX": "1",
+}
 _COMPILED = (Service.ENVIRONMENT, Service.A2C_AGENT, Service.HEURISTIC_AGENT, Service.RANDOM_AGENT)
 
 
@@ -90,7 +94,7 @@ class Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env=_KEEP_HEAP | os.environ | (private if self._private else {}),
+            env={**_KEEP_HEAP, **os.environ, **(private if self._private else {})},
             start_new_session=True,  # Ctrl-C is for the client, which still needs its services to save the run
             limit=1 << 24,
         )

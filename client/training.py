@@ -1,4 +1,4 @@
-"""A campaign: keep trials running, record and save as they go, and start again from a checkpoint if the learner is lost."""
+"""A campaign: keep trials running, record and save as they go, and go back to a checkpoint if the learner is lost."""
 
 import asyncio
 import contextlib
@@ -6,6 +6,7 @@ import functools
 import math
 import time
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from scrimmage.settings.deployment import Service
 from .arena import Arena
 from .console import Gauge, note
 from .evaluation import evaluate
-from .faults import OutageError
+from .faults import OutageError, Patience
 from .journal import Journal
 from .params import Games, derive_seed
 from .players import Player, Seat, Seating
@@ -30,50 +31,83 @@ POLL_SECONDS = 0.1
 GAMES_PER_ENDLESS_TRIAL = 2**32  # the numbers set aside for one Blood Bowl trial
 
 
+class Outcome(NamedTuple):
+    counters: Counters
+    new_steps: int
+    seconds: float  # of this command, until training ended
+    fingerprints: list[str]  # of each replica's weights
+    evaluation: Tally | None
+    stopped: bool  # by the user
+
+
 class Training:
     def __init__(
-        self, campaign: Campaign, opponent: Player, folder: RunFolder, arena: Arena, began: float, stop: asyncio.Event
+        self,
+        campaign: Campaign,
+        opponent: Player,
+        folder: RunFolder,
+        arena: Arena,
+        began: float,
+        stop: asyncio.Event,
+        gauge: Gauge,
     ) -> None:
-        self._campaign, self._opponent, self._folder, self._arena, self._stop = campaign, opponent, folder, arena, stop
-        self._began = began
+        self._campaign, self._opponent, self._folder, self._arena = campaign, opponent, folder, arena
+        self._began, self._stop, self._gauge = began, stop, gauge
         self._service = learner_of(campaign)
         addresses = arena.fleet.addresses[self._service]
         self._replicas = [RemoteRun(arena.fleet, address, campaign, campaign.timeout_seconds) for address in addresses]
+        self._learner_patience = Patience(campaign.patience_seconds)
         self._journal = Journal(campaign, Counters(), began)
-        self._unstarted = math.inf  # games
-        self._saved_at = time.monotonic()
-        self.saved: Checkpoint | None = None
-        self.fingerprints: list[str] = []
+        self._unstarted = math.inf  # trials
+        self._saved_at = began
+        self._fingerprints: list[str] = []
+        self._evaluation: Tally | None = None
+        self.saved: Checkpoint | None = None  # the latest
 
-    async def run(self, saved: Checkpoint | None, gauge: Gauge) -> None:
-        """Train on from a checkpoint until a limit or `stop`. Leaves the last checkpoint in `saved`."""
-        self.saved, since = saved, self._began
+    async def run(self, start: Checkpoint | None) -> Outcome:
+        """Train on from a checkpoint until a limit or `stop`, then evaluate."""
+        self.saved = start
+        saved = await self._train()
+        seconds, games = time.monotonic() - self._began, self._campaign.evaluation.games
+        closing = [self._draw_curves()]
+        if games and not self._stop.is_set():
+            self._gauge.show(1, f"evaluating over {games:,} games")
+            closing.append(first(self._evaluate(saved), self._stop.wait()))
+        self._evaluation = None
+        await together(closing)
+        new_steps = saved.counters.steps - (start.counters.steps if start else 0)
+        return Outcome(saved.counters, new_steps, seconds, self._fingerprints, self._evaluation, self._stop.is_set())
+
+    async def _train(self) -> Checkpoint:
+        since = self._began
         while True:
             try:
-                return await self._attempt(gauge, since)
+                return await self._attempt(since)
             except OutageError as outage:
                 if len(self._replicas) > 1:
                     raise ScrimmageError(f"a replica of the learner was lost: {outage}") from None
                 if self._is_time_up():
                     raise
-                await self._arena.patience.bear(outage)
+                await self._learner_patience.bear(outage)
                 self.saved, since = self._folder.rewind(), time.monotonic()
             finally:
                 for replica in self._replicas:
                     replica.close()
 
-    async def _attempt(self, gauge: Gauge, since: float) -> None:
+    async def _attempt(self, since: float) -> Checkpoint:
+        """An outage that comes out of here is the learner's; the lanes deal with the others."""
         campaign, replicas = self._campaign, self._replicas
         start, tensors = (self.saved.counters, self.saved.tensors) if self.saved else (Counters(), {})
         await together(
             run.open(tensors, frozen=False, rank=rank, replicas=len(replicas)) for rank, run in enumerate(replicas)
         )
         await introduce(replicas, campaign.timeout_seconds)
+        self._arena.patience.recovered()
         self._journal, self._saved_at = Journal(campaign, start, since), time.monotonic()
         self._unstarted = campaign.games - start.games if campaign.games else math.inf
         try:
             with self._opponent.seated(self._arena.fleet, campaign.timeout_seconds) as opponent:
-                await first(self._attend(gauge), self._play_all(opponent), self._evaluate_regularly())
+                await first(self._attend(), self._play_all(opponent), self._evaluate_regularly())
         except OutageError:
             raise
         except ScrimmageError:
@@ -81,22 +115,20 @@ class Training:
                 if self._journal.steps > start.steps:
                     await self._finish()
             raise
-        await self._finish()
-        if (
-            self._arena.patience.outage
-            and not self._stop.is_set()
-            and len(self._arena.fleet.addresses[Service.ENVIRONMENT]) == 1
-        ):
-            raise ScrimmageError(f"{self._arena.patience.outage} (and the campaign's time ran out)")
+        outage, saved = self._arena.standstill, await self._finish()
+        if outage and not self._stop.is_set():
+            raise ScrimmageError(f"{outage} (and the campaign's time ran out)")
+        return saved
 
     def _is_time_up(self) -> bool:
-        minutes = self._campaign.minutes or math.inf
-        return self._stop.is_set() or time.monotonic() - self._began >= 60 * minutes
+        return self._stop.is_set() or time.monotonic() - self._began >= 60 * (self._campaign.minutes or math.inf)
 
-    async def _attend(self, gauge: Gauge) -> None:
+    async def _attend(self) -> None:
         campaign, journal = self._campaign, self._journal
         while not self._is_time_up():
             progress, *_ = await together(replica.report() for replica in self._replicas)
+            if progress.steps > journal.steps:
+                self._learner_patience.recovered()
             journal.steps, journal.statistics = progress.steps, dict(progress.statistics)
             if journal.steps >= (campaign.steps or math.inf) or journal.games >= (campaign.games or math.inf):
                 return
@@ -104,17 +136,17 @@ class Training:
                 await self._save()
             elif journal.is_row_due and (row := journal.row(journal.steps)):
                 self._folder.record(row)
-            gauge.show(*journal.progress(time.monotonic() - self._began))
+            self._gauge.show(*journal.progress(time.monotonic() - self._began))
             await asyncio.sleep(POLL_SECONDS)
 
-    async def _finish(self) -> None:
+    async def _finish(self) -> Checkpoint:
         halted = await together(replica.halt() for replica in self._replicas)
-        self._journal.statistics, self.fingerprints = dict(halted[0].statistics), [p.fingerprint for p in halted]
-        if len(set(self.fingerprints)) > 1:
-            note("The replicas' weights differ in their rounding, as their processors do; keeping the first one's.")
-        await self._save()
+        self._journal.statistics, self._fingerprints = dict(halted[0].statistics), [p.fingerprint for p in halted]
+        if len(set(self._fingerprints)) > 1:
+            note("The replicas' weights differ, as unlike processors round differently; keeping the first one's.")
+        return await self._save()
 
-    async def _save(self) -> None:
+    async def _save(self) -> Checkpoint:
         self._saved_at = time.monotonic()
         tensors = await self._replicas[0].save()
         if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
@@ -124,23 +156,22 @@ class Training:
         saved = Checkpoint(self._campaign, self._journal.counters(), tensors)
         self._folder.save(saved)
         self.saved = saved
+        return saved
 
     def _next_games(self) -> Games:
         campaign, journal = self._campaign, self._journal
         games = Games(derive_seed("training", campaign.seed), journal.next_game, 1)
         if isinstance(campaign, BloodBowlCampaign):
-            games = games._replace(count=0, at_once=campaign.games_per_trial)
-        journal.next_game += games.count or GAMES_PER_ENDLESS_TRIAL
+            games = games._replace(total=0, at_once=campaign.games_per_trial)
+        journal.next_game += games.total or GAMES_PER_ENDLESS_TRIAL
         return games
 
     async def _play_all(self, opponent: Seating) -> None:
-        """Every replica gets the same number of lanes, and every environment at least one."""
+        """A lane plays one trial after another. Each replica gets as many lanes, and each environment at least one."""
         environments = len(self._arena.fleet.addresses[Service.ENVIRONMENT])
         each = max(self._campaign.trials, math.ceil(environments / len(self._replicas)))
-        lanes = [replica for replica in self._replicas for _ in range(each)]
-        await together(
-            self._play(lane, (functools.partial(self._seat, run), opponent)) for lane, run in enumerate(lanes)
-        )
+        lanes = [functools.partial(self._seat, replica) for replica in self._replicas for _ in range(each)]
+        await together(self._play(lane, (learner, opponent)) for lane, learner in enumerate(lanes))
 
     async def _seat(self, run: RemoteRun, number: int) -> Seat:
         return Seat(run.address, self._service, run.name)
@@ -155,20 +186,20 @@ class Training:
         while True:
             await asyncio.sleep(settings.every_seconds if settings.every_seconds and settings.games else math.inf)
             if saved := self.saved:
-                tally = await self.evaluate(saved)
+                tally = await self._evaluate(saved)
                 note(f"At step {saved.counters.steps:,}: {tally.sentence(self._campaign.game)}")
-                await self.draw_curves()
+                await self._draw_curves()
 
-    async def evaluate(self, saved: Checkpoint) -> Tally:
+    async def _evaluate(self, saved: Checkpoint) -> Tally:
         """On the run's own evaluation games, which neither training nor `scrimmage eval` plays."""
         campaign, players = self._campaign, (Player.of("the run", saved), self._opponent)
         seed = derive_seed("validation", campaign.seed)
-        tally = await evaluate(self._arena, campaign, players, campaign.evaluation.games, seed)
+        self._evaluation = tally = await evaluate(self._arena, campaign, players, campaign.evaluation.games, seed)
         row = {"steps": saved.counters.steps, "games": tally.games, **tally.figures(campaign.game)}
         self._folder.record_evaluation(saved, row)
         return tally
 
-    async def draw_curves(self) -> None:
+    async def _draw_curves(self) -> None:
         rows = self._folder.metrics.rows()
 
         def draw() -> bytes:

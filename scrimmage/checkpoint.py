@@ -81,7 +81,7 @@ def load(path: Path) -> tuple[Checkpoint, list[str]]:
     """A checkpoint file, or the newest sound checkpoint of a run folder, with a note on each that was passed over."""
     if path.is_file():
         return Checkpoint.read(path), []
-    notes = []
+    notes: list[str] = []
     for candidate in checkpoints_of(path):
         try:
             return Checkpoint.read(candidate), notes

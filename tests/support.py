@@ -36,7 +36,9 @@ def wait_until(condition, seconds=90, what="the condition"):
 
 def launch(*arguments, cwd, env=None, prefix=()):
     command = [*prefix, *COMMAND, *map(str, arguments)]
-    return subprocess.Popen(command, cwd=cwd, env=isolated(env), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    return subprocess.Popen(
+        command, cwd=cwd, env=isolated(env), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    )
 
 
 def finish(process, status=0, seconds=200):

@@ -5,7 +5,7 @@ import io
 import ipaddress
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, NamedTuple
@@ -29,6 +29,15 @@ class Service(StrEnum):
     DQN_AGENT = "dqn_agent"
     HEURISTIC_AGENT = "heuristic_agent"
     A2C_AGENT = "a2c_agent"
+
+
+def services_named(names: Sequence[str]) -> list[Service]:
+    """All of them, if there are no names."""
+    names = [name.rstrip("/") for name in names]  # as the shell completes a folder
+    for name in names:
+        if name not in list(Service):
+            raise InputError(f"unknown service {name!r}; the nearest is {str(nearest(name, Service))!r}")
+    return list(dict.fromkeys(map(Service, names))) or list(Service)
 
 
 def is_loopback(host: str) -> bool:
@@ -99,6 +108,10 @@ class Deployment(Settings):
     scrimmage_tls_cert: pydantic.FilePath | None = None
     scrimmage_tls_key: pydantic.FilePath | None = None
     scrimmage_tls_ca: pydantic.FilePath | None = None
+
+    @staticmethod
+    def spell(key: str) -> str:
+        return key.upper()
 
     def port(self, service: Service) -> int:
         return int(getattr(self, f"{service}_port"))

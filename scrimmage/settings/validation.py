@@ -18,6 +18,11 @@ class Settings(pydantic.BaseModel):
         extra="forbid", frozen=True, strict=True, allow_inf_nan=False, use_attribute_docstrings=True
     )
 
+    @staticmethod
+    def spell(key: str) -> str:
+        """A key as users write it."""
+        return key
+
 
 Model = TypeVar("Model", bound=Settings)
 
@@ -43,7 +48,7 @@ def _explain(model: type[Settings], error: ErrorDetails) -> str:
     problem = error["msg"].removeprefix("Value error, ").replace("Input should", "it should")
     if error["type"] == "model_type":
         problem = "it should be a table"
-    return f"{key} cannot be {error['input']!r}: {problem}" if key else problem
+    return f"{model.spell(key)} cannot be {error['input']!r}: {problem}" if key else problem
 
 
 def validate(model: type[Model], values: Mapping[str, Any], source: str) -> Model:

@@ -1,0 +1,147 @@
+"""Running commands and services for a measurement, and the shape of its result."""
+
+import contextlib
+import csv
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import psutil
+
+from scrimmage.settings.deployment import Service
+
+SCRIMMAGE = str(Path(sys.executable).with_name("scrimmage"))
+PEERS = Path(__file__).parent / "peers"
+PRIVATE = {f"{service.upper()}_PORT": "0" for service in Service}  # no running service answers there
+NO_EVALUATION = ("--set", "evaluation.games=0")
+POLL_SECONDS = 0.1
+MEMORY_POLL_SECONDS = 2.0
+LONGEST_SECONDS = 3600
+
+Rows = list[dict[str, float]]
+
+
+class Figure(NamedTuple):
+    work: str
+    ours: float
+    unit: str
+    peer: float | None = None
+    target: str = ""
+    met: bool | None = None
+    megabytes: float | None = None
+    remark: str = ""
+
+
+def against_peer(work: str, ours: float, unit: str, peer: float | None, ratio: float, **more: Any) -> Figure:
+    return Figure(work, ours, unit, peer, f"{ratio:g}x", None if peer is None else ours >= ratio * peer, **more)
+
+
+def at_most(work: str, ours: float, unit: str, limit: float, **more: Any) -> Figure:
+    return Figure(work, ours, unit, target=f"<= {limit:g}", met=ours <= limit, **more)
+
+
+class Finished(NamedTuple):
+    output: str
+    seconds: float
+    megabytes: float  # the peak over all its processes, with each shared page counted once
+
+    @property
+    def json(self) -> Any:
+        return json.loads(self.output.splitlines()[-1])
+
+
+def _megabytes(process: psutil.Process) -> float:
+    total = 0
+    with contextlib.suppress(psutil.Error):
+        for member in [process, *process.children(recursive=True)]:
+            memory = member.memory_full_info()
+            total += getattr(memory, "pss", memory.rss)
+    return total / 1e6
+
+
+def read_rows(run: Path) -> Rows:
+    with contextlib.suppress(FileNotFoundError), (run / "metrics.csv").open() as file:
+        return [{key: float(value) for key, value in row.items() if value} for row in csv.DictReader(file)]
+    return []
+
+
+def first_at_95(rows: Rows, games: int) -> dict[str, float] | None:
+    """The first row by which 95% of the latest so many training games, or a few more, were won."""
+    for end, row in enumerate(rows):
+        wins = played = 0.0
+        for earlier in reversed(rows[: end + 1]):
+            wins, played = wins + earlier["wins"], played + earlier["wins"] + earlier["draws"] + earlier["losses"]
+            if played >= games:
+                if wins >= 0.95 * played:
+                    return row
+                break
+    return None
+
+
+@dataclass(frozen=True)
+class Bench:
+    """Where to work, and the peers that the user has."""
+
+    folder: Path
+    botbowl: Path | None = None
+    cogment: str | None = None
+    tutorial: Path | None = None
+    tutorial_python: Path | None = None
+
+    def run(
+        self,
+        command: Sequence[object],
+        env: Mapping[str, str] | None = None,
+        until: Callable[[], object] = lambda: False,
+    ) -> Finished:
+        """Run a command to its end, or interrupt it once `until` holds."""
+        with (self.folder / "out").open("w+") as out, (self.folder / "err").open("w+") as err:
+            began, peak, sampled, interrupted = time.perf_counter(), 0.0, time.perf_counter(), False
+            variables = {**os.environ, **PRIVATE, **(env or {})}
+            process = psutil.Popen(list(map(str, command)), cwd=self.folder, env=variables, stdout=out, stderr=err)
+            while (status := process.poll()) is None:
+                if not interrupted and (until() or time.perf_counter() - began > LONGEST_SECONDS):
+                    interrupted = True
+                    process.send_signal(signal.SIGINT)
+                if time.perf_counter() - sampled > MEMORY_POLL_SECONDS:
+                    peak, sampled = max(peak, _megabytes(process)), time.perf_counter()
+                time.sleep(min(POLL_SECONDS, (time.perf_counter() - began) / 50))
+            seconds = time.perf_counter() - began
+        if status and not interrupted:
+            raise RuntimeError(f"{command} failed:\n{(self.folder / 'err').read_text()}")
+        return Finished((self.folder / "out").read_text(), seconds, peak)
+
+    def scrimmage(self, *arguments: object, **options: Any) -> Finished:
+        return self.run([SCRIMMAGE, *arguments, "--json"], **options)
+
+    def botbowl_rate(self, *arguments: object) -> Finished | None:
+        if not self.botbowl:
+            return None
+        path = os.pathsep.join([str(self.botbowl), os.environ.get("PYTHONPATH", "")])
+        return self.run([sys.executable, PEERS / "botbowl_rates.py", *arguments], {"PYTHONPATH": path})
+
+    @contextlib.contextmanager
+    def services(self, *names: str) -> Iterator[dict[str, str]]:
+        """`scrimmage services` on free ports. Gives the variables that lead to them."""
+        with subprocess.Popen(
+            [SCRIMMAGE, "services", *names],
+            cwd=self.folder,
+            env=os.environ | PRIVATE,
+            stdout=subprocess.PIPE,
+            text=True,
+        ) as process:
+            try:
+                ports = {}
+                while found := re.match(r"(\w+) serves on port (\d+).* (\d+)", next(process.stdout or iter([""]))):
+                    ports |= {f"{found[1].upper()}_PORT": found[2], f"{found[1].upper()}_METRICS_PORT": found[3]}
+                yield ports
+            finally:
+                process.terminate()

@@ -1,0 +1,1 @@
+"""Programs that drive a peer, each run in a process of its own."""

@@ -1,0 +1,105 @@
+"""Learning Blood Bowl through the services."""
+
+import functools
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from scrimmage.client.campaigns import load
+from scrimmage.settings.campaign import SIZES, BloodBowlCampaign
+
+from .engine import rate
+from .harness import NO_EVALUATION, Bench, Figure, against_peer, at_most, first_at_95, read_rows
+
+SEEDS = range(101, 106)
+WINDOW = 200  # training games
+SECONDS_TO_95 = {1: 15, 3: 15, 5: 15, 11: 30}
+TOUCHDOWNS_TO_BEAT = {1: 7.5, 3: 5.2, 5: 4.7, 11: 3.85}  # the tutorial's best; at size 11, botbowl's scripted bot
+
+
+@functools.cache
+def _example_rate(bench: Bench, size: int) -> float | None:
+    """botbowl's A2C example, on the better of one and two threads."""
+    return max((done.json for threads in (1, 2) if (done := bench.botbowl_rate("a2c", size, threads))), default=None)
+
+
+def throughput(bench: Bench) -> Iterator[Figure]:
+    done = bench.scrimmage("train", "botbowl-11", "--seed", SEEDS[0], *NO_EVALUATION)
+    ours, peer = done.json["steps"] / done.seconds, _example_rate(bench, 11)
+    yield against_peer("botbowl-11, whole command", ours, "steps/s", peer, 80, megabytes=done.megabytes)
+    yield at_most("Memory of all processes, size 11", done.megabytes, "MB", 1500)
+
+    campaign = load("botbowl-11")
+    assert isinstance(campaign, BloodBowlCampaign)
+    wider = ("--set", f"games_per_trial={10 * campaign.games_per_trial}", "--steps", 400_000, *NO_EVALUATION)
+    growth = bench.scrimmage("train", "botbowl-11", *wider).megabytes / done.megabytes
+    yield at_most("The same at ten times the games", growth, "times", 10)
+
+    done = bench.scrimmage("eval", done.json["run"], "--games", 1000)
+    yield at_most("eval, 1,000 games at size 11", done.seconds, "s", 15, megabytes=done.megabytes)
+
+
+def _network_alone(campaign: BloodBowlCampaign) -> float:
+    """20 batches of 8 and an update, on positions at hand, with no service and no engine."""
+    import torch
+
+    from scrimmage.a2c_agent.learner import Learner, thread_count
+    from scrimmage.a2c_agent.networks import Batch
+    from scrimmage.a2c_agent.policy import choose
+    from scrimmage.a2c_agent.rollout import Rollout
+    from scrimmage.bloodbowl.messages import Tick
+    from scrimmage.bloodbowl.positions import opening_position, unpack
+
+    torch.set_num_threads(thread_count(campaign.learner))
+    learner, rollout, slots = Learner(campaign, {}), Rollout(), np.arange(campaign.games_per_trial)
+    positions = opening_position(campaign.size).repeat(len(slots), 0)
+    tick = Tick(slots, slots.astype(np.uint64), np.linspace(0, 1, len(slots)), positions, ())
+
+    def update() -> int:
+        while rollout.known < campaign.batch:
+            rollout.add(0, tick, choose(learner.network, Batch.of(unpack(positions)), 0, tick.numbers))
+        learner.backward(rollout.rows)
+        learner.step(campaign.batch)
+        rollout.restart()
+        return campaign.batch
+
+    return rate(update, 2)
+
+
+def tutorials(bench: Bench) -> Iterator[Figure]:
+    for size in SIZES:
+        campaign, run = load(f"botbowl-{size}-tutorial"), bench.folder / f"tutorial-{size}"
+        assert isinstance(campaign, BloodBowlCampaign)
+        done = bench.scrimmage("train", f"botbowl-{size}-tutorial", "--minutes", 0.2, "--out", run, *NO_EVALUATION)
+        _, first, *_, last, _ = read_rows(run)  # like the peer's figure, without start-up
+        ours, alone = (last["steps"] - first["steps"]) / (last["seconds"] - first["seconds"]), _network_alone(campaign)
+        more = {"megabytes": done.megabytes, "remark": f"network alone {alone:,.0f}"}
+        yield against_peer(f"botbowl-{size}-tutorial", ours, "steps/s", _example_rate(bench, size), 2, **more)
+
+
+def _time_to_95(bench: Bench, size: int, seed: int, run: Path) -> tuple[float, float]:
+    """The whole command's time when it is stopped on reaching 95%, and the win rate of what it then saved."""
+    arguments = ("train", f"botbowl-{size}", "--seed", seed, "--minutes", 2, "--out", run)
+    bench.scrimmage(*arguments, until=lambda: first_at_95(read_rows(run), WINDOW))
+    return read_rows(run)[-1]["seconds"], bench.scrimmage("eval", run, "--seed", seed).json["win_rate"]
+
+
+def skill(bench: Bench) -> Iterator[Figure]:
+    for size, limit in SECONDS_TO_95.items():
+        seconds, rates = zip(
+            *(_time_to_95(bench, size, s, bench.folder / f"skill-{size}-{s}") for s in SEEDS), strict=True
+        )
+        remark = f"fastest {min(seconds):.1f}; then {min(rates):.1%} to {max(rates):.1%} of 400 fresh games"
+        figure = at_most(f"To 95% wins, size {size}, slowest of five", max(seconds), "s", limit, remark=remark)
+        yield figure._replace(met=figure.met and min(rates) >= 0.95)
+
+
+def touchdowns(bench: Bench) -> Iterator[Figure]:
+    for size, best in TOUCHDOWNS_TO_BEAT.items():
+        done = bench.scrimmage("train", f"botbowl-{size}", "--seed", SEEDS[0], "--minutes", 5, *NO_EVALUATION)
+        result = bench.scrimmage("eval", done.json["run"], "--games", 1000).json
+        ours, remark = result["touchdowns"], f"{result['win_rate']:.1%} wins, {done.json['steps']:,} steps"
+        yield Figure(
+            f"After 5 minutes, size {size}", ours, "TD a game", None, f"> {best}", ours > best, done.megabytes, remark
+        )

@@ -1,0 +1,97 @@
+"""Save, load in a new process, one more update: the result is that of a run that was never interrupted.
+
+Run as a script, this file is that new process.
+"""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from scrimmage.checkpoint import Checkpoint, Counters
+from scrimmage.errors import ScrimmageError
+from scrimmage.settings.campaign import A2C, DQN, BloodBowlCampaign, RpsCampaign
+
+CAMPAIGNS = {
+    "scorer": BloodBowlCampaign(size=3, learner=A2C(half_rate_steps=100)),
+    "cnn": BloodBowlCampaign(size=1, learner=A2C(network="cnn", optimizer="rmsprop")),
+    "dqn": RpsCampaign(learner=DQN(batch_size=8, replay_size=20, target_sync_steps=20)),
+}
+
+
+def open_learner(campaign, tensors):
+    if campaign.game == "rps":
+        from scrimmage.dqn_agent.learner import Learner
+    else:
+        import torch
+
+        from scrimmage.a2c_agent.learner import Learner
+
+        torch.set_num_threads(1)
+    return Learner(campaign, tensors)
+
+
+def rollout_rows(size, seed):
+    from scrimmage.a2c_agent.rollout import Rollout
+    from scrimmage.bloodbowl.bots import random
+    from scrimmage.bloodbowl.messages import Tick
+    from scrimmage.bloodbowl.positions import pack
+    from scrimmage.bloodbowl.table import NativeEngine, Table
+    from scrimmage.settings.campaign import Rewards
+
+    table, slots, rollout = Table(NativeEngine(size, 4, False), Rewards(), ask_forced=False), np.arange(4), Rollout()
+    table.deal(slots, seed, slots)
+    for _ in range(16):
+        rewards = np.random.default_rng(seed).normal(size=4)
+        rollout.add(0, Tick(slots, table.numbers, rewards, pack(table.games, slots), ()), np.zeros(4, np.int64))
+        table.play(slots, random.choose(table.games, slots, seed, table.numbers))
+    return rollout.rows
+
+
+def update(learner, campaign, seed):
+    if campaign.game == "rps":
+        from scrimmage.dqn_agent.replay import State, Transition
+
+        for a, b, c in np.random.default_rng(seed).integers(3, size=(campaign.learner.steps_per_update, 3)).tolist():
+            learner.learn(Transition(State(a, b), c, a - c, State(c, a, 1), a == b))
+    else:
+        learner.backward(rollout_rows(campaign.size, seed))
+        learner.step(60)
+
+
+@pytest.mark.parametrize("name", CAMPAIGNS)
+def test_a_resumed_learner_equals_an_uninterrupted_one(name, tmp_path):
+    campaign, file = CAMPAIGNS[name], tmp_path / "checkpoint.safetensors"
+    learner = open_learner(campaign, {})
+    for seed in range(3):
+        update(learner, campaign, seed)
+    before = learner.tensors()
+    file.write_bytes(Checkpoint(campaign, Counters(), before).encode())
+    subprocess.run([sys.executable, "-P", __file__, file], check=True, capture_output=True, timeout=200)
+    update(learner, campaign, 3)
+
+    expected, resumed = learner.tensors(), Checkpoint.read(file).tensors
+    assert expected.keys() == resumed.keys()
+    for key in expected:
+        np.testing.assert_array_equal(resumed[key], expected[key], key)
+    assert any(not np.array_equal(before[key], expected[key]) for key in expected if key.startswith("policy/"))
+
+
+def test_a_gradient_that_is_not_finite_changes_nothing():
+    learner, rows = open_learner(CAMPAIGNS["scorer"], {}), rollout_rows(3, 0)
+    before = learner.tensors()
+    rows["reward"][0] = np.inf
+    learner.backward(rows)
+    with pytest.raises(ScrimmageError, match="not finite"):
+        learner.step(60)
+    np.testing.assert_equal(learner.tensors(), before)
+
+
+if __name__ == "__main__":
+    path = Path(sys.argv[1])
+    saved = Checkpoint.read(path)
+    resumed_learner = open_learner(saved.campaign, saved.tensors)
+    update(resumed_learner, saved.campaign, 3)
+    path.write_bytes(Checkpoint(saved.campaign, saved.counters, resumed_learner.tensors()).encode())

@@ -1,0 +1,40 @@
+import os
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+from support import ROOT
+
+
+def test_the_generated_modules_match_the_protos(tmp_path):
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    subprocess.run([ROOT / "protos" / "generate.sh", tmp_path], check=True, env=os.environ | {"PATH": path})
+    generated = {file.relative_to(tmp_path): file.read_bytes() for file in tmp_path.rglob("*.py*")}
+    assert generated == {
+        file.relative_to(ROOT): file.read_bytes() for file in ROOT.glob("scrimmage/protocol/pb/*_pb2*")
+    }
+
+
+def test_every_package_is_in_the_wheel_under_scrimmage():
+    settings = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]
+    folders = {
+        init.parent.relative_to(ROOT)
+        for top in settings["package-dir"].values()
+        for init in (ROOT / top).rglob("__init__.py")
+    }
+    names = {
+        "scrimmage." + ".".join(folder.parts) if folder.parts[0] != "scrimmage" else ".".join(folder.parts)
+        for folder in folders
+    }
+    assert names == set(settings["packages"])
+
+
+def test_help_loads_no_heavy_library():
+    code = "import sys, scrimmage.client.cli; print({'numpy', 'grpc', 'pydantic'} & sys.modules.keys())"
+    assert subprocess.check_output([sys.executable, "-P", "-c", code], text=True) == "set()\n"
+
+
+def test_the_client_loads_no_framework():
+    code = "import sys, scrimmage.client.commands; print({'torch', 'tensorflow', 'numba'} & sys.modules.keys())"
+    assert subprocess.check_output([sys.executable, "-P", "-c", code], text=True) == "set()\n"

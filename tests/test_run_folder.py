@@ -1,0 +1,121 @@
+import numpy as np
+import pytest
+import safetensors.numpy
+from hypothesis import given
+from hypothesis import strategies as st
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from scrimmage import checkpoint
+from scrimmage.checkpoint import Checkpoint, Counters, checkpoints_of
+from scrimmage.client.curves import smooth
+from scrimmage.client.run_folder import claim
+from scrimmage.client.tally import Tally, wilson_interval
+from scrimmage.errors import InputError, ScrimmageError
+from scrimmage.protocol.pb.campaign_pb2 import Result
+from scrimmage.settings.campaign import RpsCampaign
+
+CAMPAIGN = RpsCampaign()
+
+
+def at(steps):
+    return Checkpoint(CAMPAIGN, Counters(steps), {"policy/0": np.full(8, steps, np.float32), "other": np.ones(2)})
+
+
+@pytest.fixture
+def folder(tmp_path):
+    with claim(tmp_path / "un été", "", CAMPAIGN, resume=False) as run:
+        run.rewind()
+        for steps in range(10, 60, 10):
+            run.record({"steps": steps, "wins": 1})
+            run.save(at(steps))
+        yield run
+
+
+def test_only_the_latest_checkpoints_are_kept(folder):
+    assert [int(path.stem) for path in checkpoints_of(folder.path)] == [50, 40, 30]
+
+
+def test_rewinding_drops_what_came_after_the_checkpoint(folder):
+    folder.record({"steps": 55, "wins": 1})
+    with folder.metrics.path.open("a") as file:
+        file.write("5")  # a crash in mid-line
+    assert folder.rewind().counters.steps == 50
+    folder.record({"steps": 52, "wins": 2})
+    expected = [(10, 1), (20, 1), (30, 1), (40, 1), (50, 1), (52, 2)]
+    assert [(row["steps"], row["wins"]) for row in folder.metrics.rows()] == expected
+    events = EventAccumulator(str(folder.path / "tensorboard")).Reload()
+    assert [(event.step, event.value) for event in events.Scalars("wins")] == expected
+
+
+def test_a_damaged_checkpoint_gives_way_to_the_one_before(folder, capsys):
+    newest = checkpoints_of(folder.path)[0]
+    newest.write_bytes(newest.read_bytes()[:-1])
+    assert folder.rewind().counters.steps == 40
+    assert "going back to the checkpoint at step 40" in capsys.readouterr().err
+    assert folder.metrics.rows()[-1]["steps"] == 40
+    assert newest.with_suffix(".damaged").exists()
+
+
+def test_no_sound_checkpoint_is_an_error_that_loses_nothing(folder):
+    for path in checkpoints_of(folder.path):
+        path.write_bytes(b"")
+    with pytest.raises(InputError, match="no checkpoint that opens"):
+        folder.rewind()
+    assert len(folder.metrics.rows()) == 5
+
+
+@given(st.data())
+def test_no_flipped_bit_goes_unnoticed(tmp_path_factory, data):
+    content = bytearray(at(7).encode())
+    content[data.draw(st.integers(0, len(content) - 1))] ^= 1 << data.draw(st.integers(0, 7))
+    (path := tmp_path_factory.getbasetemp() / "flipped.safetensors").write_bytes(content)
+    with pytest.raises(InputError):
+        Checkpoint.read(path)
+
+
+def test_a_newer_format_is_refused_by_name(tmp_path):
+    safetensors.numpy.save_file({}, tmp_path / "new", {"scrimmage_format": "2"})
+    with pytest.raises(InputError, match="from a newer Scrimmage"):
+        checkpoint.load(tmp_path / "new")
+
+
+def test_the_best_evaluated_policy_is_kept(folder):
+    for steps, score, rounds in [(10, 0.5, 5), (20, 1, 4), (30, 1, 5), (40, 0.9, 9)]:
+        folder.record_evaluation(at(steps), {"steps": steps, "score": score, "rounds": rounds, "rounds_against": 0})
+    best = Checkpoint.read(folder.path / "best.safetensors")
+    assert (best.counters.steps, list(best.tensors)) == (30, ["policy/0"])
+
+
+def test_a_run_is_neither_overwritten_nor_shared(folder):
+    for resume, complaint in [(False, "exists"), (True, "another command is training")]:
+        with pytest.raises(InputError, match=complaint), claim(folder.path, "", CAMPAIGN, resume):
+            pass
+    assert len(checkpoints_of(folder.path)) == 3
+
+
+def test_a_full_disk_is_named_and_spares_the_checkpoints(folder):
+    (folder.path / "checkpoints" / ".draft-safetensors").symlink_to("/dev/full")
+    with pytest.raises(ScrimmageError, match="No space left on device"):
+        folder.save(at(60))
+    assert folder.rewind().counters.steps == 50
+
+
+def test_a_draw_is_not_a_win_and_a_cut_game_is_no_result():
+    tally = Tally()
+    for points, against, truncated in [(2, 0, False), (1, 1, False), (0, 0, False), (1, 3, False), (9, 0, True)]:
+        tally.add(Result(points=points, points_against=against, truncated=truncated))
+    figures = tally.figures("bloodbowl")
+    assert (tally.games, figures["win_rate"], figures["score"], figures["touchdowns"]) == (4, 0.25, 0.5, 1)
+
+
+def test_wilson_intervals():
+    assert wilson_interval(50, 100) == pytest.approx((0.4038, 0.5962), abs=1e-4)
+    assert wilson_interval(400, 400) == pytest.approx((0.9905, 1), abs=1e-4)
+
+
+def test_curves_weigh_rows_by_their_games():
+    rows = [
+        {"steps": 1, "wins": 5, "draws": 0, "losses": 0, "score": 1},
+        {"steps": 2, "wins": 0, "draws": 0, "losses": 15, "score": 0},
+    ]
+    assert smooth([*rows, {"steps": 3}], "score") == ([2], [0.25])
