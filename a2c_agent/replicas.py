@@ -1,12 +1,15 @@
 """Several learners keeping one policy: they average their gradients over gloo, so their weights stay equal."""
 
-import os
+import struct
 import threading
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
+from typing import Any
 
 import torch
 import torch.distributed as dist
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from torch import Tensor
 
 from scrimmage.errors import ScrimmageError
@@ -15,27 +18,27 @@ from scrimmage.settings.deployment import Deployment
 
 
 class Replicas:
-    """This learner's place in the group. The client carries the rendezvous, so no unsecured store has to listen."""
+    """This learner's place in the group.
+
+    PyTorch's CPU builds have no TLS in gloo or in its rendezvous store. So the client carries the rendezvous and a
+    fresh key over its own secured calls, and every gradient travels sealed with that key.
+    """
 
     def __init__(self, settings: RunSettings, deployment: Deployment, timeout_seconds: float) -> None:
-        if deployment.scrimmage_tls_cert:
-            os.environ["GLOO_DEVICE_TRANSPORT"] = "TCP_TLS"
-            os.environ["GLOO_DEVICE_TRANSPORT_TCP_TLS_CERT"] = str(deployment.scrimmage_tls_cert)
-            os.environ["GLOO_DEVICE_TRANSPORT_TCP_TLS_PKEY"] = str(deployment.scrimmage_tls_key)
-            os.environ["GLOO_DEVICE_TRANSPORT_TCP_TLS_CA_FILE"] = str(deployment.scrimmage_tls_ca)
         bind = deployment.scrimmage_bind
         options = dist.ProcessGroupGloo._Options()  # type: ignore[attr-defined]
         options._devices = [dist.ProcessGroupGloo.create_device(settings.host if bind.is_unspecified else str(bind))]
         options._timeout = timedelta(seconds=timeout_seconds)
-        self.count = settings.replicas
+        self.count, self._rank = settings.replicas, settings.rank
+        self._cipher, self._round = AESGCM(settings.key), 0
         self._store = dist.HashStore()  # type: ignore[attr-defined]
-        self._group: dist.ProcessGroupGloo | None = None
+        self._group: Any = None
         self._failure = ""
-        threading.Thread(target=self._connect, args=(settings.rank, options), daemon=True).start()
+        threading.Thread(target=self._connect, args=(options,), daemon=True).start()
 
-    def _connect(self, rank: int, options: object) -> None:
+    def _connect(self, options: Any) -> None:
         try:
-            self._group = dist.ProcessGroupGloo(self._store, rank, self.count, options)  # type: ignore[arg-type]
+            self._group = dist.ProcessGroupGloo(self._store, self._rank, self.count, options)
         except RuntimeError as error:
             self._failure = str(error)
 
@@ -46,20 +49,34 @@ class Replicas:
             self._store.set(key, value)  # type: ignore[arg-type]
         return Meeting(entries={key: self._store.get(key) for key in self._store.list_keys()}, met=bool(self._group))
 
+    def _nonce(self, rank: int) -> bytes:
+        return struct.pack("<IQ", rank, self._round)
+
+    def _sum(self, own: Tensor) -> Tensor:
+        """Everyone adds in the order of rank, and so gets the same bits."""
+        self._round += 1
+        sealed = self._cipher.encrypt(self._nonce(self._rank), own.numpy().tobytes(), None)
+        sent = torch.frombuffer(bytearray(sealed), dtype=torch.uint8)
+        received, total = [torch.empty_like(sent) for _ in range(self.count)], torch.zeros_like(own)
+        try:
+            self._group.allgather([received], [sent]).wait()
+            for rank, part in enumerate(received):
+                opened = self._cipher.decrypt(self._nonce(rank), part.numpy().tobytes(), None)
+                total += torch.frombuffer(bytearray(opened), dtype=own.dtype)
+        except RuntimeError as error:
+            raise ScrimmageError(f"another replica of the learner was lost ({error})") from None
+        except InvalidTag:
+            raise ScrimmageError("a gradient was altered on its way from another replica") from None
+        return total
+
     def average(self, gradients: Sequence[Tensor], decisions: int) -> int:
         """Average in place, and return everyone's decisions together.
 
         A replica that has halted joins with no decisions. Then all get 0 back, and stop at the same weights.
         """
-        tally = torch.tensor([decisions, decisions == 0], dtype=torch.float32)
-        flat = torch.cat([*(gradient.flatten().cpu() for gradient in gradients), tally])
-        if self._group is None:
-            raise ScrimmageError("the replicas have not met")
-        try:
-            self._group.allreduce([flat]).wait()  # type: ignore[attr-defined]
-        except RuntimeError as error:
-            raise ScrimmageError(f"another replica of the learner was lost ({error})") from None
-        *sums, tally = torch.split(flat, [*(gradient.numel() for gradient in gradients), len(tally)])
+        parts = [gradient.flatten().cpu() for gradient in gradients]
+        parts.append(torch.tensor([decisions, decisions == 0], dtype=torch.float32))
+        *sums, (everyones, halted) = torch.split(self._sum(torch.cat(parts)), [len(part) for part in parts])
         for gradient, total in zip(gradients, sums, strict=True):
             gradient.copy_(total.view(gradient.shape) / self.count)
-        return 0 if tally[1] else int(tally[0])
+        return 0 if halted else int(everyones)

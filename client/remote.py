@@ -42,13 +42,14 @@ class RemoteRun:
     def is_open(self) -> bool:
         return self._lease is not None and not self._lease.done()
 
-    async def open(self, tensors: Tensors, *, frozen: bool, rank: int = 0, replicas: int = 1) -> None:
+    async def open(self, tensors: Tensors, *, frozen: bool, rank: int = 0, replicas: int = 1, key: bytes = b"") -> None:
         settings = pb.RunSettings(
             campaign=self._campaign.model_dump_json(),
             frozen=frozen,
             rank=rank,
             replicas=replicas,
             host=self.address.host,
+            key=key,
         )
 
         def requests() -> Iterator[pb.OpenRequest]:

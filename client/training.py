@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import functools
 import math
+import secrets
 import time
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -98,8 +99,10 @@ class Training:
         """An outage that comes out of here is the learner's; the lanes deal with the others."""
         campaign, replicas = self._campaign, self._replicas
         start, tensors = (self.saved.counters, self.saved.tensors) if self.saved else (Counters(), {})
+        key = secrets.token_bytes(32)
         await together(
-            run.open(tensors, frozen=False, rank=rank, replicas=len(replicas)) for rank, run in enumerate(replicas)
+            run.open(tensors, frozen=False, rank=rank, replicas=len(replicas), key=key)
+            for rank, run in enumerate(replicas)
         )
         await introduce(replicas, campaign.timeout_seconds)
         self._arena.patience.recovered()

@@ -164,6 +164,7 @@ class RunSettings(_message.Message):
     RANK_FIELD_NUMBER: _builtins.int
     REPLICAS_FIELD_NUMBER: _builtins.int
     HOST_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
     campaign: _builtins.str
     """the resolved campaign, as JSON"""
     frozen: _builtins.bool
@@ -174,6 +175,8 @@ class RunSettings(_message.Message):
     """... those that learn one policy together"""
     host: _builtins.str
     """where the other replicas reach this one"""
+    key: _builtins.bytes
+    """32 random bytes, with which the replicas seal what they send each other"""
     def __init__(
         self,
         *,
@@ -182,10 +185,11 @@ class RunSettings(_message.Message):
         rank: _builtins.int = ...,
         replicas: _builtins.int = ...,
         host: _builtins.str = ...,
+        key: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["campaign", b"campaign", "frozen", b"frozen", "host", b"host", "rank", b"rank", "replicas", b"replicas"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["campaign", b"campaign", "frozen", b"frozen", "host", b"host", "key", b"key", "rank", b"rank", "replicas", b"replicas"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
