@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import contextlib
 import importlib
 import logging
 import os
@@ -125,6 +126,10 @@ def main(service: Service, install: Callable[[Host], None]) -> None:
     parser.add_argument("--compile", action="store_true", help="compile and cache the service's code, then exit")
     options = parser.parse_args()
     logging.basicConfig(format=f"%(asctime)s {service} %(levelname)s: %(message)s")
+    if hasattr(os, "SCHED_BATCH"):
+        # A thread that is woken then waits for the running one to pause, and finds many messages instead of one.
+        with contextlib.suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     if options.supervised:
         threading.Thread(target=_follow_parent, daemon=True).start()
     try:
