@@ -139,7 +139,7 @@ class Bench:
             text=True,
         ) as process:
             try:
-                ports = {}
+                ports: dict[str, str] = {}
                 while found := re.match(r"(\w+) serves on port (\d+).* (\d+)", next(process.stdout or iter([""]))):
                     ports |= {f"{found[1].upper()}_PORT": found[2], f"{found[1].upper()}_METRICS_PORT": found[3]}
                 yield ports

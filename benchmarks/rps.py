@@ -60,7 +60,7 @@ def trials(bench: Bench) -> Iterator[Figure]:
 
 
 def dqn(bench: Bench) -> Iterator[Figure]:
-    ours, theirs = [], []
+    ours, theirs = list[float](), list[float]()
     for seed in SEEDS:
         run = bench.folder / f"dqn-{seed}"
         bench.scrimmage("train", "rps", "--seed", seed, "--out", run, *NO_EVALUATION)

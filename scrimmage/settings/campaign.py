@@ -142,7 +142,7 @@ class BloodBowlCampaign(_Campaign):
     """Players a side: 1, 3, 5, 7 or 11."""
     engine: Engine = "native"
     """Either "native", or "botbowl" if the environment service can import it."""
-    games_per_trial: int = Field(default=96, ge=1, le=MAX_GAMES_PER_TRIAL)
+    games_per_trial: int = Field(default=128, ge=1, le=MAX_GAMES_PER_TRIAL)
     """Games in progress in each trial."""
     raw_mask: bool = False
     """Allow botbowl's two cheats: acting while prone, and the weaker blocker choosing the die."""
