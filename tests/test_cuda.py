@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+import torch
+from test_learner_resume import CAMPAIGNS, rollout_rows
+
+from scrimmage.a2c_agent.learner import Learner
+from scrimmage.errors import InputError
+
+
+def on(device, name, tensors):
+    campaign = CAMPAIGNS[name]
+    learner = campaign.learner.model_copy(update={"device": device, "precision": "float32"})
+    return Learner(campaign.model_copy(update={"learner": learner}), tensors)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+@pytest.mark.parametrize("name", ["scorer", "cnn"])
+def test_a_gpu_is_taken_learns_as_the_cpu_does_and_hands_its_run_back(name):
+    gpu, cpu, rows = on("auto", name, {}), on("cpu", name, {}), rollout_rows(CAMPAIGNS[name].size, 0)
+    assert gpu.device.type == "cuda"
+    assert gpu.backward(rows) == pytest.approx(cpu.backward(rows), rel=1e-2, abs=1e-3)
+    for ours, theirs in zip(gpu.gradients(), cpu.gradients(), strict=True):
+        torch.testing.assert_close(ours.cpu(), theirs, rtol=1e-2, atol=1e-3)
+    gpu.step(60)
+    np.testing.assert_equal(on("cuda", name, on("cpu", name, gpu.tensors()).tensors()).tensors(), gpu.tensors())
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a CUDA device")
+def test_asking_for_a_gpu_that_is_not_there_is_an_error():
+    with pytest.raises(InputError, match="no CUDA device"):
+        on("cuda", "scorer", {})
