@@ -7,7 +7,7 @@ venv=$root/.venv
 services=(orchestrator environment random_agent heuristic_agent dqn_agent a2c_agent)
 
 # The checkout's .env applies wherever this is run from, unless that folder has its own.
-[ -e .env ] || export SCRIMMAGE_ENV_FILE=${SCRIMMAGE_ENV_FILE:-$root/.env}
+[ -e .env ] || [ ! -f "$root/.env" ] || export SCRIMMAGE_ENV_FILE=${SCRIMMAGE_ENV_FILE:-$root/.env}
 
 commands() {
   cat <<MENU

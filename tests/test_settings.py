@@ -93,6 +93,8 @@ def test_variables_win_over_the_file_and_the_file_over_the_defaults(env_file, mo
         "export a2c_agent_port='7005'",
         "DQN_AGENT_PORT=oops",
         "API_KEY=x",
+        "RANDOM_SEED=1",
+        "DATABASE_HOST=db",
         "ENVIRONMENT=dev",
     ]
     env_file.write_bytes("\r\n".join([*lines, "ENVIRONMENT_HOST=one, two:8000,[::1]"]).encode())
@@ -115,6 +117,11 @@ def test_variables_win_over_the_file_and_the_file_over_the_defaults(env_file, mo
         ("ORCHESTRATOR_PORT=70000", ".env: ORCHESTRATOR_PORT cannot be '70000'"),
         ("ORCHESTRATOR_HOST=http://x", "not an address"),
         ("ORCHESTRATOR_PORT 9000", ".env, line 1"),
+        ("# a comment\n\n  \r\n\nORCHESTRATOR_PORT 9000\n\n", ".env, line 5:"),
+        ("DQN_HOST=x", "unknown key DQN_HOST; the nearest valid one is DQN_AGENT_HOST"),
+        ("A2C_HOST=x", "nearest valid one is A2C_AGENT_HOST"),
+        ("A2C_PORT=1", "nearest valid one is A2C_AGENT_PORT"),
+        ("RANDOM_METRICS_PORT=1", "nearest valid one is RANDOM_AGENT_METRICS_PORT"),
         ("SCRIMMAGE_TLS_CA=.env", "needs all of"),
     ],
 )
@@ -123,3 +130,11 @@ def test_a_bad_env_file_is_named_with_its_fault(line, complaint, env_file):
     with pytest.raises(InputError) as error:
         load_deployment()
     assert complaint in str(error.value)
+
+
+def test_a_named_env_file_must_exist(env_file, monkeypatch):
+    monkeypatch.setenv("SCRIMMAGE_ENV_FILE", "other.env")
+    with pytest.raises(InputError, match=r"SCRIMMAGE_ENV_FILE names other\.env, which is not a file"):
+        load_deployment()
+    env_file.with_name("other.env").write_text("ORCHESTRATOR_PORT=7000")
+    assert load_deployment().orchestrator_port == 7000

@@ -20,6 +20,7 @@ from .validation import Settings, nearest, read_text, validate
 LOOPBACK = "127.0.0.1"
 METRICS_OFFSET = 100
 ENV_FILE_VARIABLE = "SCRIMMAGE_ENV_FILE"
+_SHORTENED_KEY = re.compile(r"(dqn|a2c|random|heuristic|environment)(_actor|_learner|_service)?(_metrics)?_(host|port)")
 
 
 class Service(StrEnum):
@@ -135,12 +136,14 @@ def _read_file(path: Path) -> dict[str, str]:
     text = read_text(path)
     for line in dotenv.parser.parse_stream(io.StringIO(text)):
         if line.error:
-            raise InputError(f"{path}, line {line.original.line}: expected NAME=value")
+            blanks = line.original.string.removesuffix(line.original.string.lstrip())  # dotenv counts from these
+            number = line.original.line + blanks.count("\n")
+            raise InputError(f"{path}, line {number}: expected NAME=value")
     values = _given(dotenv.dotenv_values(stream=io.StringIO(text)))
     known = list(Deployment.model_fields)
-    for key in values.keys() - known:
+    for key in sorted(values.keys() - known):
         ours = key.startswith(("scrimmage_", *(f"{service}_" for service in Service if service != "environment")))
-        if ours or difflib.get_close_matches(key, known, cutoff=0.87):
+        if ours or _SHORTENED_KEY.fullmatch(key) or difflib.get_close_matches(key, known, cutoff=0.87):
             raise InputError(
                 f"{path}: unknown key {key.upper()}; the nearest valid one is {nearest(key, known).upper()}"
             )
@@ -148,7 +151,10 @@ def _read_file(path: Path) -> dict[str, str]:
 
 
 def load_deployment() -> Deployment:
-    path = Path(os.environ.get(ENV_FILE_VARIABLE) or ".env")
+    named = os.environ.get(ENV_FILE_VARIABLE)
+    path = Path(named or ".env")
+    if named and named != os.devnull and not path.is_file():
+        raise InputError(f"{ENV_FILE_VARIABLE} names {named}, which is not a file")
     variables = {key: value for key, value in _given(os.environ).items() if key in Deployment.model_fields}
     from_file = _read_file(path) if path.is_file() else {}
     validate(Deployment, {key: value for key, value in from_file.items() if key not in variables}, str(path))
