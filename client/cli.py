@@ -9,6 +9,8 @@ import click
 
 from scrimmage.errors import ScrimmageError
 
+from .stderr import drop_failed_writes
+
 INTERRUPTED = 130
 SEED = click.IntRange(0, 2**63 - 1)
 
@@ -139,6 +141,7 @@ def compile_engine() -> None:
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy does no algebra here, and each thread costs memory
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its log lines would only repeat the errors reported here
+    drop_failed_writes()
     try:
         scrimmage.main(prog_name="scrimmage", standalone_mode=False)
     except click.ClickException as error:
