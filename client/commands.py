@@ -95,7 +95,7 @@ def train(campaign: Campaign, name: str, path: Path | None, resume: bool, began:
     campaign = campaign.model_copy(update={"opponent": opponent.name})
 
     async def run(folder: RunFolder) -> Outcome:
-        start = folder.rewind()
+        start = folder.resume() if resume else None
         async with _arena(deployment, campaign, [learner_of(campaign), opponent.service]) as arena:
             with _stop_requests() as stop, Gauge() as gauge:
                 training = Training(campaign, opponent, folder, arena, began + arena.fleet.compile_seconds, stop, gauge)

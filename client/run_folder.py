@@ -4,6 +4,8 @@ import contextlib
 import csv
 import io
 import itertools
+import math
+import operator
 import os
 import shutil
 import time
@@ -15,7 +17,7 @@ import filelock
 from scrimmage import checkpoint
 from scrimmage.checkpoint import CHECKPOINTS, Checkpoint, checkpoints_of
 from scrimmage.errors import InputError, ScrimmageError
-from scrimmage.settings.campaign import Campaign
+from scrimmage.settings.campaign import BloodBowlCampaign, Campaign, RpsCampaign
 
 from .campaigns import CAMPAIGN_FILE, to_toml
 from .console import note
@@ -29,7 +31,7 @@ METRICS, EVALUATIONS, BEST, CURVES, EVENTS = (
     "curves.png",
     "tensorboard",
 )
-LOCK = ".lock"
+LOCK, DAMAGED = ".lock", ".damaged"
 KEPT_CHECKPOINTS = 3
 
 Row = Mapping[str, float]
@@ -84,7 +86,7 @@ class Sheet:
         with writing(self.path):
             _store(self.path, "ab", self._lines([row]))
 
-    def rewind(self, steps: int) -> list[Row]:
+    def rewind(self, steps: float) -> list[Row]:
         rows = [row for row in self.rows() if row["steps"] <= steps]
         replace(self.path, (",".join(self._columns) + "\n").encode() + self._lines(rows))
         return rows
@@ -98,28 +100,58 @@ def _columns(campaign: Campaign) -> tuple[list[str], list[str]]:
     return results, learning
 
 
+def _check_fits(campaign: Campaign, saved: Checkpoint, file: Path) -> None:
+    """The keys that give a checkpoint's tensors their names and shapes cannot change."""
+    was, fixed = saved.campaign, ["game", "learner.hidden"]
+    if isinstance(was, BloodBowlCampaign):
+        fixed += ["learner.network", "learner.optimizer", *(["size"] if was.learner.network == "cnn" else [])]
+    elif isinstance(campaign, RpsCampaign):  # noqa: SIM102
+        if saved.counters.steps > min(was.learner.replay_size, campaign.learner.replay_size):
+            fixed.append("learner.replay_size")
+    for key in fixed:
+        before, now = map(operator.attrgetter(key), (was, campaign))
+        if now != before:
+            raise InputError(f"{file}: {key} cannot change to {now!r}; the run was trained with {before!r}")
+
+
 class RunFolder:
     def __init__(self, path: Path, campaign: Campaign) -> None:
-        self.path = path
+        self.path, self._campaign = path, campaign
         results, learning = _columns(campaign)
         self.metrics = Sheet(path / METRICS, ["steps", "seconds", "games", "steps_per_second", *results, *learning])
         self.evaluations = Sheet(path / EVALUATIONS, ["steps", "games", *results])
         self._events = EventLog(path / EVENTS)
 
-    def rewind(self) -> Checkpoint | None:
-        """Go back to the newest sound checkpoint, or to the start if there has been none."""
+    def store_campaign(self) -> None:
+        replace(self.path / CAMPAIGN_FILE, to_toml(self._campaign).encode())
+
+    def resume(self) -> Checkpoint | None:
+        """Go back to the newest sound checkpoint, or to the start if there has been none. A refusal changes nothing."""
         saved = None
         if candidates := checkpoints_of(self.path):
             saved, damages = checkpoint.load(self.path)
+            _check_fits(self._campaign, saved, self.path / CAMPAIGN_FILE)
             for damage, path in zip(damages, candidates, strict=False):
                 note(f"{damage}; going back to the checkpoint at step {saved.counters.steps:,}")
-                path.rename(path.with_suffix(".damaged"))
-        steps = saved.counters.steps if saved else -1
-        self.evaluations.rewind(steps)
-        rows = self.metrics.rewind(steps)
+                path.rename(path.with_suffix(DAMAGED))
+        elif remains := [*self.path.glob(BEST), *(self.path / CHECKPOINTS).glob(f"*{DAMAGED}")]:
+            raise InputError(
+                f"{self.path} has no checkpoint to resume from, though {remains[0].name} shows that it had one; "
+                f"restore its {CHECKPOINTS} folder, or train a new run"
+            )
+        else:
+            note(f"{self.path} has saved nothing yet; starting from step 0")
+        self.rewind(saved)
+        if not (saved and 0 < self._campaign.steps <= saved.counters.steps):  # a limit already passed replaces none
+            self.store_campaign()
+        return saved
+
+    def rewind(self, saved: Checkpoint | None) -> None:
+        """Drop the metrics after a checkpoint. Evaluations all stay, as the best policy may be from any of them."""
+        self.evaluations.rewind(math.inf)
+        rows = self.metrics.rewind(saved.counters.steps if saved else -1)
         with writing(self.path / EVENTS):
             self._events.restart(rows)
-        return saved
 
     def record(self, row: Row) -> None:
         self.metrics.append(row)
@@ -143,7 +175,7 @@ class RunFolder:
         earlier = self.evaluations.rows()
         if all(merit(row) >= merit(other) for other in earlier):
             replace(self.path / BEST, saved.policy_only().encode())
-        if all(other["steps"] != row["steps"] for other in earlier):
+        if row not in earlier:
             self.evaluations.append(row)
 
 
@@ -175,8 +207,11 @@ def claim(path: Path | None, name: str, campaign: Campaign, resume: bool) -> Ite
         if not resume and (path / CAMPAIGN_FILE).exists():
             raise InputError(f"another command has just trained in {path}")
         try:
-            replace(path / CAMPAIGN_FILE, to_toml(campaign).encode())
-            yield RunFolder(path, campaign)
+            folder = RunFolder(path, campaign)
+            if not resume:
+                folder.store_campaign()
+                folder.rewind(None)
+            yield folder
         finally:
             if not resume and not checkpoints_of(path):
                 for made in (CAMPAIGN_FILE, METRICS, EVALUATIONS, LOCK):

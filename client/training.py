@@ -90,7 +90,8 @@ class Training:
                 if self._is_time_up():
                     raise
                 await self._learner_patience.bear(outage)
-                self.saved, since = self._folder.rewind(), time.monotonic()
+                self._folder.rewind(self.saved)
+                since = time.monotonic()
             finally:
                 for replica in self._replicas:
                     replica.close()

@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 import safetensors.numpy
@@ -7,8 +9,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from scrimmage import checkpoint
 from scrimmage.checkpoint import Checkpoint, Counters, checkpoints_of
+from scrimmage.client import campaigns
 from scrimmage.client.curves import smooth
-from scrimmage.client.run_folder import claim
+from scrimmage.client.run_folder import RunFolder, claim
 from scrimmage.client.tally import Tally, wilson_interval
 from scrimmage.errors import InputError, ScrimmageError
 from scrimmage.protocol.pb.campaign_pb2 import Result
@@ -24,7 +27,6 @@ def at(steps):
 @pytest.fixture
 def folder(tmp_path):
     with claim(tmp_path / "un été", "", CAMPAIGN, resume=False) as run:
-        run.rewind()
         for steps in range(10, 60, 10):
             run.record({"steps": steps, "wins": 1})
             run.save(at(steps))
@@ -39,7 +41,7 @@ def test_rewinding_drops_what_came_after_the_checkpoint(folder):
     folder.record({"steps": 55, "wins": 1})
     with folder.metrics.path.open("a") as file:
         file.write("5")  # a crash in mid-line
-    assert folder.rewind().counters.steps == 50
+    assert folder.resume().counters.steps == 50
     folder.record({"steps": 52, "wins": 2})
     expected = [(10, 1), (20, 1), (30, 1), (40, 1), (50, 1), (52, 2)]
     assert [(row["steps"], row["wins"]) for row in folder.metrics.rows()] == expected
@@ -50,7 +52,7 @@ def test_rewinding_drops_what_came_after_the_checkpoint(folder):
 def test_a_damaged_checkpoint_gives_way_to_the_one_before(folder, capsys):
     newest = checkpoints_of(folder.path)[0]
     newest.write_bytes(newest.read_bytes()[:-1])
-    assert folder.rewind().counters.steps == 40
+    assert folder.resume().counters.steps == 40
     assert "going back to the checkpoint at step 40" in capsys.readouterr().err
     assert folder.metrics.rows()[-1]["steps"] == 40
     assert newest.with_suffix(".damaged").exists()
@@ -60,8 +62,62 @@ def test_no_sound_checkpoint_is_an_error_that_loses_nothing(folder):
     for path in checkpoints_of(folder.path):
         path.write_bytes(b"")
     with pytest.raises(InputError, match="no checkpoint that opens"):
-        folder.rewind()
+        folder.resume()
     assert len(folder.metrics.rows()) == 5
+
+
+def contents(run):
+    return {path: path.read_bytes() for path in run.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("remnant", ["best.safetensors", "checkpoints/50.damaged"])
+def test_a_run_that_lost_its_checkpoints_does_not_start_over(folder, remnant):
+    for path in checkpoints_of(folder.path):
+        path.replace(folder.path / remnant)
+    before = contents(folder.path)
+    with pytest.raises(InputError, match="no checkpoint to resume from"):
+        folder.resume()
+    assert contents(folder.path) == before
+
+
+def test_a_run_that_never_saved_says_that_it_starts_over(folder, capsys):
+    shutil.rmtree(folder.path / "checkpoints")
+    assert folder.resume() is None
+    assert "starting from step 0" in capsys.readouterr().err
+    assert folder.metrics.rows() == []
+
+
+@pytest.mark.parametrize(
+    ("was", "now", "change", "refused"),
+    [
+        ("rps", "botbowl-1", "seed=0", "game"),
+        ("rps", "rps", "learner.hidden=7", "learner.hidden"),
+        ("rps", "rps", "learner.replay_size=49", "learner.replay_size"),
+        ("rps", "rps", "learner.replay_size=50", None),
+        ("botbowl-1", "botbowl-1", "learner.network=cnn", "learner.network"),
+        ("botbowl-1", "botbowl-1", "learner.optimizer=rmsprop", "learner.optimizer"),
+        ("botbowl-1", "botbowl-3", "learner.learning_rate=0.1", None),
+        ("botbowl-1-tutorial", "botbowl-1-tutorial", "size=3", "size"),
+    ],
+)
+def test_an_edited_campaign_must_fit_the_checkpoint(tmp_path, was, now, change, refused):
+    edited = campaigns.changed(campaigns.load(now), [change], None)
+    folder = RunFolder(tmp_path, edited)
+    folder.save(Checkpoint(campaigns.load(was), Counters(50), at(50).tensors))
+    before = contents(tmp_path)
+    if refused:
+        with pytest.raises(InputError, match=rf"campaign\.toml: {refused} cannot change"):
+            folder.resume()
+        assert contents(tmp_path) == before
+    else:
+        assert folder.resume().counters.steps == 50
+        assert campaigns.of_run(tmp_path) == edited
+
+
+def test_only_a_limit_still_ahead_replaces_the_stored_one(folder):
+    for steps, stored in [(900, 900), (20, 900), (50, 900), (51, 51)]:
+        RunFolder(folder.path, campaigns.with_stopping_rule(CAMPAIGN, steps, None)).resume()
+        assert campaigns.of_run(folder.path).steps == stored
 
 
 @given(st.data())
@@ -86,6 +142,18 @@ def test_the_best_evaluated_policy_is_kept(folder):
     assert (best.counters.steps, list(best.tensors)) == (30, ["policy/0"])
 
 
+def test_the_best_policy_survives_going_back_past_it(folder):
+    def best_after(steps, score):
+        folder.record_evaluation(at(steps), {"steps": steps, "score": score, "rounds": 5, "rounds_against": 0})
+        return Checkpoint.read(folder.path / "best.safetensors").counters.steps
+
+    assert best_after(50, 0.8) == 50
+    checkpoints_of(folder.path)[0].write_bytes(b"")
+    assert folder.resume().counters.steps == 40
+    assert [best_after(*pair) for pair in [(45, 0.5), (50, 1), (50, 1), (60, 0.9)]] == [50] * 4
+    assert [row["score"] for row in folder.evaluations.rows()] == [0.8, 0.5, 1, 0.9]
+
+
 def test_a_run_is_neither_overwritten_nor_shared(folder):
     for resume, complaint in [(False, "exists"), (True, "another command is training")]:
         with pytest.raises(InputError, match=complaint), claim(folder.path, "", CAMPAIGN, resume):
@@ -97,7 +165,7 @@ def test_a_full_disk_is_named_and_spares_the_checkpoints(folder):
     (folder.path / "checkpoints" / ".draft-safetensors").symlink_to("/dev/full")
     with pytest.raises(ScrimmageError, match="No space left on device"):
         folder.save(at(60))
-    assert folder.rewind().counters.steps == 50
+    assert folder.resume().counters.steps == 50
 
 
 def test_a_draw_is_not_a_win_and_a_cut_game_is_no_result():
