@@ -9,7 +9,7 @@ import contextlib
 import itertools
 import secrets
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import grpc
@@ -20,16 +20,18 @@ from scrimmage.protocol.pb.campaign_pb2 import FollowRequest, Result, ResultBatc
 from scrimmage.protocol.pb.campaign_pb2_grpc import ResultsStub
 from scrimmage.protocol.pb.cogment_pb2_grpc import TrialLifecycleSPStub
 from scrimmage.settings.campaign import Campaign
-from scrimmage.settings.deployment import Address, Service
+from scrimmage.settings.deployment import Address, Deployment, Service
 
 from .faults import RETRY_SECONDS, OutageError, Patience, calling
-from .fleet import Fleet
+from .fleet import Fleet, assemble
 from .params import Games, trial_params
 from .players import Seating
 from .tasks import background
 
 GRACE_SECONDS = 2.0  # for news that travels by another route to catch up
 TERMINATE_SECONDS = 1.0
+
+OnResult = Callable[[Result], bool]  # says whether the result was new
 
 
 @dataclass
@@ -44,7 +46,8 @@ class _Environment:
 class _Trial:
     environment: _Environment
     missing: int | None  # results still to come, if there is an end to them
-    on_result: Callable[[Result], None]
+    on_result: OnResult
+    patience: Patience
     deadline: float
     began: float = field(default_factory=time.monotonic)
     ended: bool = False
@@ -92,18 +95,29 @@ class Arena:
         games: Callable[[], Games],
         seatings: Sequence[Seating],
         lane: int,
-        on_result: Callable[[Result], None],
+        on_result: OnResult,
+        patience: Patience | None = None,
     ) -> None:
-        """Play a trial to its end. After an outage, play `games()` anew, on other instances if there are any."""
+        """Play a trial to its end. After an outage, play `games()` anew, on other instances if there are any.
+
+        Trials with a `patience` of their own are given up however well the others are doing.
+        """
+        patience = patience or self.patience
         for attempt in itertools.count(lane):
             try:
-                await self._play(rules, games(), seatings, attempt, on_result)
+                await self._play(rules, games(), seatings, attempt, on_result, patience)
                 break
             except OutageError as outage:
-                await self.patience.bear(outage)
+                await patience.bear(outage)
 
     async def _play(
-        self, rules: Campaign, games: Games, seatings: Sequence[Seating], lane: int, on_result: Callable[[Result], None]
+        self,
+        rules: Campaign,
+        games: Games,
+        seatings: Sequence[Seating],
+        lane: int,
+        on_result: OnResult,
+        patience: Patience,
     ) -> None:
         seats = [await seating(lane) for seating in seatings]
         up = [environment for environment in self._environments if environment.campaign]
@@ -112,11 +126,14 @@ class Arena:
         environment, name = up[lane % len(up)], next(self._names)
         params = trial_params(rules, games, seats, environment.address, environment.campaign)
         deadline = time.monotonic() + self._timeout + GRACE_SECONDS
-        trial = self._trials[name] = _Trial(environment, games.total or None, on_result, deadline)
+        trial = self._trials[name] = _Trial(environment, games.total or None, on_result, patience, deadline)
         try:
             with calling(self._who):
                 request = pb.TrialStartRequest(params=params, user_id="scrimmage", trial_id_requested=name)
-                await self._orchestrator.StartTrial(request, timeout=self._timeout)
+                reply = await self._orchestrator.StartTrial(request, timeout=self._timeout)
+            if not reply.trial_id:
+                trial.ended = True  # a trial of that name would be someone else's
+                raise OutageError(f"the {self._who} did not start a trial")
             await trial.settled.wait()
             if trial.failure:
                 raise trial.failure
@@ -188,13 +205,24 @@ class Arena:
         for name in batch.advancing:
             if (trial := self._trials.get(name)) and not trial.ended:
                 trial.deadline, self._advanced_at = now + self._timeout + GRACE_SECONDS, now
-                if now - trial.began > self._timeout:
-                    self.patience.recovered()
+                if trial.missing is None and now - trial.began > self._timeout:  # a finite one may be a mere replay
+                    trial.patience.recovered()
         for result in batch.results:
             if (trial := self._trials.get(result.trial)) and not trial.failure:
-                self.patience.recovered()
                 self._advanced_at = now
-                trial.on_result(result)
+                if trial.on_result(result):
+                    trial.patience.recovered()
                 trial.missing = trial.missing and trial.missing - 1
                 if trial.ended and trial.missing == 0:
                     trial.settled.set()
+
+
+@contextlib.asynccontextmanager
+async def open_arena(
+    deployment: Deployment, rules: Campaign, services: Iterable[Service | None]
+) -> AsyncIterator[Arena]:
+    """An arena on these services, an environment and an orchestrator, started if need be."""
+    async with assemble(deployment, filter(None, services)) as fleet:
+        arena = Arena(fleet, rules.timeout_seconds, Patience(rules.patience_seconds))
+        async with arena.attended():
+            yield arena

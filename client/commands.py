@@ -5,7 +5,7 @@ import contextlib
 import json
 import shlex
 import signal
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import click
@@ -13,13 +13,11 @@ import uvloop
 
 from scrimmage.errors import ScrimmageError
 from scrimmage.settings.campaign import Campaign
-from scrimmage.settings.deployment import Deployment, Service, load_deployment, services_named
+from scrimmage.settings.deployment import Service, load_deployment, services_named
 
 from . import evaluation
-from .arena import Arena
+from .arena import open_arena
 from .console import Gauge, clock, note
-from .faults import Patience
-from .fleet import assemble
 from .params import derive_seed
 from .players import Player
 from .processes import compile_once, running
@@ -47,14 +45,6 @@ def _stop_requests() -> Iterator[asyncio.Event]:
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)
-
-
-@contextlib.asynccontextmanager
-async def _arena(deployment: Deployment, rules: Campaign, services: Sequence[Service | None]) -> AsyncIterator[Arena]:
-    async with assemble(deployment, filter(None, services)) as fleet:
-        arena = Arena(fleet, rules.timeout_seconds, Patience(rules.patience_seconds))
-        async with arena.attended():
-            yield arena
 
 
 def _resume_hint(run: Path, steps: int) -> str:
@@ -96,7 +86,7 @@ def train(campaign: Campaign, name: str, path: Path | None, resume: bool, began:
 
     async def run(folder: RunFolder) -> Outcome:
         start = folder.resume() if resume else None
-        async with _arena(deployment, campaign, [learner_of(campaign), opponent.service]) as arena:
+        async with open_arena(deployment, campaign, [learner_of(campaign), opponent.service]) as arena:
             with _stop_requests() as stop, Gauge() as gauge:
                 training = Training(campaign, opponent, folder, arena, began + arena.fleet.compile_seconds, stop, gauge)
                 try:
@@ -119,7 +109,7 @@ def evaluate(
     rules = evaluation.rules_for(players, chosen)
 
     async def play() -> Tally:
-        async with _arena(deployment, rules, [player.service for player in players]) as arena:
+        async with open_arena(deployment, rules, [player.service for player in players]) as arena:
             with Gauge() as gauge:
 
                 def show(tally: Tally) -> None:

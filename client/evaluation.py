@@ -8,6 +8,7 @@ from scrimmage.settings.campaign import MAX_GAMES_PER_TRIAL, BloodBowlCampaign, 
 from scrimmage.settings.deployment import Service
 
 from .arena import Arena
+from .faults import Patience
 from .params import Games
 from .players import Player
 from .tally import Tally
@@ -56,18 +57,20 @@ async def evaluate(
     trials = (Games(seed, first, min(per_trial, games - first), slots) for first in range(0, games, per_trial))
     tally, seen = Tally(), bytearray(games)
 
-    def count(result: Result) -> None:
-        if not seen[result.game]:  # a trial that is played again after an outage repeats its games
-            seen[result.game] = True
-            tally.add(result)
-            on_progress(tally)
+    def count(result: Result) -> bool:
+        if seen[result.game]:  # a trial that is played again after an outage repeats its games
+            return False
+        seen[result.game] = True
+        tally.add(result)
+        on_progress(tally)
+        return True
 
-    timeout = rules.timeout_seconds
+    timeout, patience = rules.timeout_seconds, Patience(rules.patience_seconds)
     with players[0].seated(arena.fleet, timeout) as first, players[1].seated(arena.fleet, timeout) as second:
 
         async def run(lane: int) -> None:
             for trial in trials:
-                await arena.play(rules, lambda trial=trial: trial, (first, second), lane, count)  # type: ignore[misc]
+                await arena.play(rules, lambda trial=trial: trial, (first, second), lane, count, patience)  # type: ignore[misc]
 
         await together(map(run, range(lanes)))
     return tally

@@ -28,11 +28,13 @@ class Journal:
         self._unrecorded, self._recorded_steps, self._recorded_at = Tally(), start.steps, self._opened
         self._recent: collections.deque[Result] = collections.deque(maxlen=RECENT_GAMES)
 
-    def add(self, result: Result) -> None:
+    def add(self, result: Result) -> bool:
+        """Training never plays a game twice, so every result is new."""
         self._unrecorded.add(result)
         self._recent.append(result)
         self.games += not result.truncated
         self.truncated += result.truncated
+        return True
 
     def counters(self) -> Counters:
         """As far as the rows go."""

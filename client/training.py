@@ -131,8 +131,6 @@ class Training:
         campaign, journal = self._campaign, self._journal
         while not self._is_time_up():
             progress, *_ = await together(replica.report() for replica in self._replicas)
-            if progress.steps > journal.steps:
-                self._learner_patience.recovered()
             journal.steps, journal.statistics = progress.steps, dict(progress.statistics)
             if journal.steps >= (campaign.steps or math.inf) or journal.games >= (campaign.games or math.inf):
                 return
@@ -159,6 +157,10 @@ class Training:
             self._folder.record(row)
         saved = Checkpoint(self._campaign, self._journal.counters(), tensors)
         self._folder.save(saved)
+        if saved.counters.steps > (
+            self.saved.counters.steps if self.saved else 0
+        ):  # only now would a crash be a new one
+            self._learner_patience.recovered()
         self.saved = saved
         return saved
 

@@ -49,17 +49,17 @@ def assert_resumes_with_skill(stack, run, at_least):
 
 
 @pytest.mark.parametrize(
-    ("campaign", "services", "skilled_by"),
+    ("campaign", "harmed", "spared", "skilled_by"),
     [
-        ("botbowl-1", ("orchestrator", "environment", "random_agent", "a2c_agent"), 60_000),
-        ("rps", ("heuristic_agent", "dqn_agent", "orchestrator", "environment"), 6000),
+        ("botbowl-1", ("orchestrator", "environment", "random_agent", "a2c_agent"), (), 60_000),
+        ("rps", ("heuristic_agent", "dqn_agent"), ("orchestrator", "environment"), 6000),
     ],
 )
-def test_a_campaign_outlives_each_service_being_killed_and_frozen(campaign, services, skilled_by, tmp_path):
+def test_a_campaign_outlives_each_service_being_killed_and_frozen(campaign, harmed, spared, skilled_by, tmp_path):
     run = tmp_path / "run"
-    with Stack(tmp_path, services) as stack:
+    with Stack(tmp_path, harmed + spared) as stack:
         process = stack.launch("train", campaign, "--minutes", 10, "--out", run, *QUICK)
-        for name in services[: 4 if campaign == "botbowl-1" else 2]:
+        for name in harmed:
             advance(run, process)
             stack[name].kill()
             stack[name].start()
