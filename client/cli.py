@@ -133,9 +133,11 @@ def verify(files: tuple[Path, ...]) -> None:
 @scrimmage.command("compile")
 def compile_engine() -> None:
     """Compile the engine now, instead of on first use."""
+    import uvloop
+
     from .processes import compile_once
 
-    compile_once()
+    uvloop.run(compile_once())
 
 
 def main() -> None:

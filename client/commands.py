@@ -24,7 +24,7 @@ from .processes import compile_once, running
 from .remote import learner_of
 from .run_folder import RunFolder, claim
 from .tally import Tally
-from .tasks import first
+from .tasks import before, first
 from .training import Outcome, Training
 
 
@@ -35,9 +35,14 @@ def _stop_requests() -> Iterator[asyncio.Event]:
     under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
     heeded = [signal.SIGINT, signal.SIGTERM, *([] if under_nohup else [signal.SIGHUP])]
 
+    def announce() -> None:
+        if not stop.is_set():
+            note("Stopping; Ctrl-C again ends at once.")
+        stop.set()
+
     def request(number: int, frame: object) -> None:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-        loop.call_soon_threadsafe(stop.set)
+        loop.call_soon_threadsafe(announce)
 
     previous = {number: signal.signal(number, request) for number in heeded}
     try:
@@ -84,22 +89,30 @@ def train(campaign: Campaign, name: str, path: Path | None, resume: bool, began:
     opponent.check_plays(campaign)
     campaign = campaign.model_copy(update={"opponent": opponent.name})
 
-    async def run(folder: RunFolder) -> Outcome:
+    async def learn(folder: RunFolder, stop: asyncio.Event) -> Outcome | None:
         start = folder.resume() if resume else None
-        async with open_arena(deployment, campaign, [learner_of(campaign), opponent.service]) as arena:
-            with _stop_requests() as stop, Gauge() as gauge:
-                training = Training(campaign, opponent, folder, arena, began + arena.fleet.compile_seconds, stop, gauge)
-                try:
-                    return await training.run(start)
-                except ScrimmageError as error:
-                    if training.saved:
-                        error.args = (f"{error}. {_resume_hint(folder.path, training.saved.counters.steps)}",)
-                    raise
+        async with contextlib.AsyncExitStack() as stack:
+            opening = open_arena(deployment, campaign, [learner_of(campaign), opponent.service])
+            if not (arena := await before(stop.wait(), stack.enter_async_context(opening))):
+                return None
+            gauge = stack.enter_context(Gauge())
+            training = Training(campaign, opponent, folder, arena, began + arena.fleet.compile_seconds, stop, gauge)
+            try:
+                return await training.run(start)
+            except ScrimmageError as error:
+                if training.saved:
+                    error.args = (f"{error}. {_resume_hint(folder.path, training.saved.counters.steps)}",)
+                raise
 
-    with claim(path, name, campaign, resume) as folder:
-        outcome = uvloop.run(run(folder))
-        _print_outcome(outcome, campaign, folder, as_json)
-    return not outcome.stopped
+    async def run() -> bool:
+        with _stop_requests() as stop, claim(path, name, campaign, resume) as folder:
+            if not (outcome := await learn(folder, stop)):
+                note("Stopped with nothing new to save.")
+                return False
+            _print_outcome(outcome, campaign, folder, as_json)
+            return not outcome.stopped
+
+    return uvloop.run(run())
 
 
 def evaluate(
@@ -129,10 +142,10 @@ def evaluate(
 def serve(names: Sequence[str]) -> None:
     services = services_named(names)
     load_deployment()
-    if services != [Service.ORCHESTRATOR]:
-        compile_once()
 
     async def keep_up() -> None:
+        if services != [Service.ORCHESTRATOR]:
+            await compile_once()
         async with running(services, private=False) as children:
             for child in children:
                 click.echo(child.announcement)

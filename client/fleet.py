@@ -79,7 +79,7 @@ async def assemble(deployment: Deployment, services: Iterable[Service]) -> Async
     if used := [f"{service} ({', '.join(map(str, at))})" for service, at in fleet.addresses.items() if at]:
         note(f"Using the running {', '.join(used)}")
     missing = [service for service in needed if not fleet.addresses[service]]
-    fleet.compile_seconds = compile_once() if missing else 0.0
+    fleet.compile_seconds = await compile_once() if missing else 0.0
     async with running(missing, private=True) as children, contextlib.aclosing(fleet):
         fleet.addresses |= {child.service: [Address(LOOPBACK, child.port)] for child in children}
         yield fleet

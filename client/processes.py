@@ -18,6 +18,7 @@ from scrimmage.errors import InputError, ScrimmageError
 from scrimmage.settings.deployment import LOOPBACK, Service
 
 from .console import note
+from .tasks import together
 
 START_SECONDS = 300
 COMPILE_SECONDS = 900
@@ -34,8 +35,8 @@ _KEEP_HEAP = {
 _COMPILED = (Service.ENVIRONMENT, Service.A2C_AGENT, Service.HEURISTIC_AGENT, Service.RANDOM_AGENT)
 
 
-def _command(service: Service, option: str) -> list[str]:
-    return [sys.executable, "-P", "-m", f"scrimmage.{service}", option]  # -P: a checkout must not shadow the package
+def _command(service: Service, *options: str) -> list[str]:
+    return [sys.executable, "-P", "-m", f"scrimmage.{service}", *options]  # -P: a checkout must not shadow the package
 
 
 def _compiled_marker() -> Path:
@@ -46,23 +47,34 @@ def _compiled_marker() -> Path:
     return cache_folder() / f"compiled-{stamp[:16]}"
 
 
-def compile_once() -> float:
+async def _compile(service: Service) -> None:
+    process = await asyncio.create_subprocess_exec(
+        *_command(service, "--compile", "--supervised"),
+        stdin=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        start_new_session=True,  # Ctrl-C is for the client, which ends it
+    )
+    assert process.stderr
+    try:
+        errors = await process.stderr.read()
+        if await process.wait():
+            raise ScrimmageError(f"compiling failed: {errors.decode(errors='replace').strip()[-2000:]}")
+    finally:
+        with contextlib.suppress(ProcessLookupError):
+            process.kill()
+        await process.wait()
+
+
+async def compile_once() -> float:
     """Compile the engine, unless that has been done. Returns the seconds it took."""
     began, marker = time.monotonic(), _compiled_marker()
     if marker.exists():
         return 0.0
     note("Compiling the engine. This happens once, and takes up to a minute.")
-    children = [subprocess.Popen(_command(service, "--compile"), stderr=subprocess.PIPE) for service in _COMPILED]
     try:
-        for child in children:
-            _, errors = child.communicate(timeout=COMPILE_SECONDS)
-            if child.returncode:
-                raise ScrimmageError(f"compiling failed: {errors.decode(errors='replace').strip()[-2000:]}")
-    except subprocess.TimeoutExpired:
+        await asyncio.wait_for(together(map(_compile, _COMPILED)), COMPILE_SECONDS)
+    except TimeoutError:
         raise ScrimmageError(f"compiling took more than {COMPILE_SECONDS} s") from None
-    finally:
-        for child in children:
-            child.kill()
     marker.parent.mkdir(parents=True, exist_ok=True)
     marker.touch()
     return time.monotonic() - began

@@ -32,3 +32,14 @@ async def first(*coroutines: Coroutine[Any, Any, Any]) -> None:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         for task in done:
             task.result()
+
+
+async def before(limit: Coroutine[Any, Any, object], work: Coroutine[Any, Any, T]) -> T | None:
+    """The result of `work`, or None if `limit` returns first."""
+    results: list[T] = []
+
+    async def keep() -> None:
+        results.append(await work)
+
+    await first(keep(), limit)
+    return results[0] if results else None

@@ -26,7 +26,7 @@ from .players import Player, Seat, Seating
 from .remote import RemoteRun, introduce, learner_of
 from .run_folder import CURVES, RunFolder, replace
 from .tally import Tally
-from .tasks import first, together
+from .tasks import before, first, together
 
 POLL_SECONDS = 0.1
 GAMES_PER_ENDLESS_TRIAL = 2**32  # the numbers set aside for one Blood Bowl trial
@@ -65,10 +65,11 @@ class Training:
         self._evaluation: Tally | None = None
         self.saved: Checkpoint | None = None  # the latest
 
-    async def run(self, start: Checkpoint | None) -> Outcome:
-        """Train on from a checkpoint until a limit or `stop`, then evaluate."""
+    async def run(self, start: Checkpoint | None) -> Outcome | None:
+        """Train on from a checkpoint until a limit or `stop`, then evaluate. None if stopped with nothing saved."""
         self.saved = start
-        saved = await self._train()
+        if not (saved := await self._train()):
+            return None
         seconds, games = time.monotonic() - self._began, self._campaign.evaluation.games
         closing = [self._draw_curves()]
         if games and not self._stop.is_set():
@@ -79,33 +80,38 @@ class Training:
         new_steps = saved.counters.steps - (start.counters.steps if start else 0)
         return Outcome(saved.counters, new_steps, seconds, self._fingerprints, self._evaluation, self._stop.is_set())
 
-    async def _train(self) -> Checkpoint:
-        since = self._began
-        while True:
+    async def _train(self) -> Checkpoint | None:
+        since, lost = self._began, None
+        while not self._stop.is_set():
+            if lost and self._is_time_up():
+                raise ScrimmageError(f"{lost} (and the campaign's time ran out)")
             try:
-                return await self._attempt(since)
+                if await before(self._until_time_is_up() if lost else self._stop.wait(), self._open()):
+                    return await self._attempt(since)
             except OutageError as outage:
                 if len(self._replicas) > 1:
                     raise ScrimmageError(f"a replica of the learner was lost: {outage}") from None
-                if self._is_time_up():
-                    raise
-                await self._learner_patience.bear(outage)
                 self._folder.rewind(self.saved)
-                since = time.monotonic()
+                if not self._is_time_up():
+                    await self._learner_patience.bear(outage)
+                since, lost = time.monotonic(), outage
             finally:
                 for replica in self._replicas:
                     replica.close()
+        return self.saved
+
+    async def _open(self) -> bool:
+        tensors, key = self.saved.tensors if self.saved else {}, secrets.token_bytes(32)
+        await together(
+            run.open(tensors, frozen=False, rank=rank, replicas=len(self._replicas), key=key)
+            for rank, run in enumerate(self._replicas)
+        )
+        await introduce(self._replicas, self._campaign.timeout_seconds)
+        return True
 
     async def _attempt(self, since: float) -> Checkpoint:
         """An outage that comes out of here is the learner's; the lanes deal with the others."""
-        campaign, replicas = self._campaign, self._replicas
-        start, tensors = (self.saved.counters, self.saved.tensors) if self.saved else (Counters(), {})
-        key = secrets.token_bytes(32)
-        await together(
-            run.open(tensors, frozen=False, rank=rank, replicas=len(replicas), key=key)
-            for rank, run in enumerate(replicas)
-        )
-        await introduce(replicas, campaign.timeout_seconds)
+        campaign, start = self._campaign, self.saved.counters if self.saved else Counters()
         self._arena.patience.recovered()
         self._journal, self._saved_at = Journal(campaign, start, since), time.monotonic()
         self._unstarted = campaign.games - start.games if campaign.games else math.inf
@@ -127,6 +133,10 @@ class Training:
     def _is_time_up(self) -> bool:
         return self._stop.is_set() or time.monotonic() - self._began >= 60 * (self._campaign.minutes or math.inf)
 
+    async def _until_time_is_up(self) -> None:
+        while not self._is_time_up():  # noqa: ASYNC110
+            await asyncio.sleep(POLL_SECONDS)
+
     async def _attend(self) -> None:
         campaign, journal = self._campaign, self._journal
         while not self._is_time_up():
@@ -143,7 +153,8 @@ class Training:
 
     async def _finish(self) -> Checkpoint:
         halted = await together(replica.halt() for replica in self._replicas)
-        self._journal.statistics, self._fingerprints = dict(halted[0].statistics), [p.fingerprint for p in halted]
+        self._journal.statistics = dict(halted[0].statistics)
+        self._fingerprints = [progress.fingerprint for progress in halted if progress.fingerprint]
         if len(set(self._fingerprints)) > 1:
             note("The replicas' weights differ, as unlike processors round differently; keeping the first one's.")
         return await self._save()
