@@ -1,11 +1,15 @@
 """A trained policy or a scripted coach as an agent in botbowl's own games. No service is involved."""
 
+import functools
+import importlib
 import os
 from collections import deque
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
+from scrimmage import champion
 from scrimmage.bloodbowl.actions import Action
 from scrimmage.bloodbowl.botbowl_bridge import Foreign, check_teams, import_botbowl, size_of, to_actions, to_position
 from scrimmage.bloodbowl.bots import Bot
@@ -36,8 +40,10 @@ def _opening(size: int) -> Array:
 class _Coach:
     """botbowl's `Agent` methods. It keeps nothing of a game object, so it may be handed a new copy at every call."""
 
-    def __init__(self, bot: Bot, seed: int) -> None:
-        self._bot, self._seed = bot, seed
+    _bot: Bot  # from the first game on
+
+    def __init__(self, bot_for: Callable[[int], Bot], seed: int) -> None:
+        self._bot_for, self._seed = bot_for, seed
         self._games = self._decisions = 0
         self._game_id: object = None
         self._planned: deque[Foreign] = deque()  # the rest of a decision that botbowl takes in several calls
@@ -45,6 +51,7 @@ class _Coach:
 
     def new_game(self, game: Foreign, team: Foreign) -> None:
         check_teams(game)
+        self._bot = self._bot_for(size_of(game))
         self._game_id, self._games, self._decisions = game.game_id, self._games + 1, 0
         self._planned.clear()
         self._choose(_opening(size_of(game)))  # loads the bot's compiled code before a short clock runs
@@ -82,21 +89,29 @@ def _load(player: str | os.PathLike[str]) -> Bot:
         return SCRIPTED[player]
     from .policy import load_bot  # imports PyTorch, which the scripted coaches do without
 
-    return load_bot(Path(player).expanduser())
+    return load_bot(Path(os.path.expanduser(player)))  # noqa: PTH111 (pathlib raises for an unknown user)
+
+
+def _bot_by_size(player: str | os.PathLike[str]) -> Callable[[int], Bot]:
+    if player == champion.NAME:
+        importlib.import_module(".policy", __package__)  # PyTorch takes seconds, which a game's clock may not allow
+        return functools.cache(lambda size: _load(champion.path("bloodbowl", size)))
+    bot = _load(player)
+    return lambda size: bot
 
 
 def botbowl_agent(player: str | os.PathLike[str], name: str = "Scrimmage", seed: int = 0) -> Foreign:
     """A botbowl `Agent` for one side of one game at a time.
 
-    `player` is a run folder, a checkpoint file, "random" or "heuristic". `seed` fixes its choices.
+    `player` is a run folder, a checkpoint file, "champion", "heuristic" or "random". `seed` fixes its choices.
     """
     if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**63:
         raise InputError(f"seed cannot be {seed!r}: it should be a whole number from 0 to 2**63 - 1")
-    botbowl, bot = import_botbowl(), _load(player)
+    botbowl, bot_for = import_botbowl(), _bot_by_size(player)
 
     class ScrimmageAgent(_Coach, botbowl.Agent):  # type: ignore[misc, name-defined]
         def __init__(self) -> None:
             botbowl.Agent.__init__(self, name)
-            _Coach.__init__(self, bot, int(seed))
+            _Coach.__init__(self, bot_for, int(seed))
 
     return ScrimmageAgent()

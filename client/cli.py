@@ -81,7 +81,7 @@ def evaluate(
 ) -> None:
     """Play seeded games, half on each side, and learn nothing.
 
-    PLAYER is a run folder, a checkpoint file, random, heuristic or grpc://HOST:PORT/IMPLEMENTATION.
+    PLAYER is a run folder, a checkpoint file, random, heuristic, champion or grpc://HOST:PORT/IMPLEMENTATION.
     """
     from . import commands
 

@@ -85,8 +85,7 @@ def _print_outcome(outcome: Outcome, campaign: Campaign, folder: RunFolder, as_j
 
 def train(campaign: Campaign, name: str, path: Path | None, resume: bool, began: float, as_json: bool) -> bool:
     """False if the user stopped it."""
-    deployment, opponent = load_deployment(), Player.parse(campaign.opponent)
-    opponent.check_plays(campaign)
+    deployment, opponent = load_deployment(), Player.parse(campaign.opponent).for_rules(campaign)
     campaign = campaign.model_copy(update={"opponent": opponent.name})
 
     async def learn(folder: RunFolder, stop: asyncio.Event) -> Outcome | None:
@@ -118,8 +117,8 @@ def train(campaign: Campaign, name: str, path: Path | None, resume: bool, began:
 def evaluate(
     player: str, against: str, chosen: Mapping[str, object], games: int, seed: int, at_once: int | None, as_json: bool
 ) -> None:
-    deployment, players = load_deployment(), [Player.parse(player), Player.parse(against)]
-    rules = evaluation.rules_for(players, chosen)
+    deployment, named = load_deployment(), [Player.parse(player), Player.parse(against)]
+    rules, players = evaluation.line_up(named, chosen)
 
     async def play() -> Tally:
         async with open_arena(deployment, rules, [player.service for player in players]) as arena:
@@ -130,13 +129,14 @@ def evaluate(
 
                 return await evaluation.evaluate(arena, rules, players, games, derive_seed("eval", seed), at_once, show)
 
-    tally = uvloop.run(play())
+    with evaluation.suggesting_rps(named, chosen):
+        tally = uvloop.run(play())
     if as_json:
         setting = rules.model_dump(include={"game", "size", "engine", "raw_mask"})
         summary = {key: value for key, value in tally.summary(rules.game).items() if key != "reward"}
         click.echo(json.dumps({"player": player, "against": against, **setting, "seed": seed, **summary}))
     else:
-        click.echo(f"{player} against {against}: {tally.sentence(rules.game)}.")
+        click.echo(f"{player} against {against} {evaluation.setting(rules)}: {tally.sentence(rules.game)}.")
 
 
 def serve(names: Sequence[str]) -> None:

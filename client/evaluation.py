@@ -1,8 +1,12 @@
 """A fixed set of seeded games between two players. How they are spread over trials changes no result."""
 
+import contextlib
 import math
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
+from scrimmage.errors import InputError, ScrimmageError
+from scrimmage.protocol.actor import BLOOD_BOWL_CLASS
 from scrimmage.protocol.pb.campaign_pb2 import Result
 from scrimmage.settings.campaign import MAX_GAMES_PER_TRIAL, BloodBowlCampaign, Campaign, parse_campaign
 from scrimmage.settings.deployment import Service
@@ -20,15 +24,47 @@ MAX_LANES = 512
 GAMES_PER_SLOT = 8  # in one trial: enough to keep its slots full, few enough to replay after an outage
 
 
-def rules_for(players: Sequence[Player], chosen: Mapping[str, object]) -> Campaign:
-    """The game and size of the first run among the players, unless the user chose others."""
+def line_up(players: Sequence[Player], chosen: Mapping[str, object]) -> tuple[Campaign, list[Player]]:
+    """The rules, and the players as they play by them.
+
+    The game and size are those of the first run, unless the user chose others. The cheats are allowed only if every
+    policy learned with them.
+    """
     trained = next((player.saved.campaign for player in players if player.saved), BloodBowlCampaign())
-    same_game = chosen.get("game", trained.game) == trained.game
-    inherited = trained.model_dump(include={"game", "size", "raw_mask", "target_score"}) if same_game else {}
+    game = chosen.get("game", trained.game)
+    for option in ("size", "engine"):
+        if game == "rps" and option in chosen:
+            raise InputError(f"--{option} is only for Blood Bowl, and the game here is rock-paper-scissors")
+    inherited = trained.model_dump(include={"game", "size", "target_score"}) if game == trained.game else {}
     rules = parse_campaign(inherited | dict(chosen), "the options")
-    for player in players:
-        player.check_plays(rules)
-    return rules
+    ready = [player.for_rules(rules) for player in players]
+    policies = [player.saved.campaign for player in ready if player.saved]
+    if policies and all(isinstance(policy, BloodBowlCampaign) and policy.raw_mask for policy in policies):
+        rules = rules.model_copy(update={"raw_mask": True})
+    return rules, ready
+
+
+def setting(rules: Campaign) -> str:
+    """The rules in a few words."""
+    if not isinstance(rules, BloodBowlCampaign):
+        return "at rock-paper-scissors"
+    return f"at size {rules.size}" + (", cheats allowed" if rules.raw_mask else "")
+
+
+@contextlib.contextmanager
+def suggesting_rps(players: Sequence[Player], chosen: Mapping[str, object]) -> Iterator[None]:
+    """Nothing tells which game someone else's actor plays, until it refuses Blood Bowl's actor class."""
+    try:
+        yield
+    except ScrimmageError as error:
+        assumed = "game" not in chosen and not any(player.saved for player in players)
+        if (
+            assumed
+            and any(player.foreign for player in players)
+            and re.search(rf"class\W+{BLOOD_BOWL_CLASS}", str(error))
+        ):
+            error.args = (f"{error}. If it plays rock-paper-scissors, add --game rps",)
+        raise
 
 
 def _split(rules: Campaign, games: int, at_once: int | None, environments: int) -> tuple[int, int, int]:

@@ -2,13 +2,14 @@
 
 import asyncio
 import contextlib
+import os
 import re
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from scrimmage import checkpoint
+from scrimmage import champion, checkpoint
 from scrimmage.checkpoint import Checkpoint
 from scrimmage.errors import InputError
 from scrimmage.settings.campaign import BloodBowlCampaign, Campaign
@@ -34,7 +35,10 @@ Seating = Callable[[int], Awaitable[Seat]]  # successive numbers spread over a s
 
 @dataclass(frozen=True)
 class Player:
-    """Exactly one of: a scripted service, a checkpoint on its learner's service, or someone else's actor."""
+    """Exactly one of: a scripted service, a checkpoint on its learner's service, or someone else's actor.
+
+    The champion is none of them until `for_rules` has chosen its checkpoint.
+    """
 
     name: str
     service: Service | None = None
@@ -49,26 +53,36 @@ class Player:
     def parse(cls, text: str) -> "Player":
         if text.lower() in SCRIPTED:
             return cls(text.lower(), SCRIPTED[text.lower()])
+        if text.lower() == champion.NAME:
+            return cls(champion.NAME)
         if found := re.fullmatch(r"grpc://([^/]*)/?(.*)", text):
             try:
                 return cls(text, foreign=Seat(Address.parse(found[1]), found[2], None))
             except ValueError as error:
                 raise InputError(f"{text}: {error}") from None
-        path = Path(text).expanduser()
-        if not path.exists():
-            raise InputError(f"unknown player {text!r}: it is not random, heuristic, a run folder or a grpc:// address")
+        path = Path(os.path.expanduser(text))  # noqa: PTH111 (pathlib raises for an unknown user)
+        if not text or not os.path.exists(path):  # noqa: PTH110 (and for too long a name)
+            raise InputError(
+                f"unknown player {text!r}: it is not random, heuristic, champion, a run folder, a checkpoint file "
+                "or a grpc:// address"
+            )
         saved, passed_over = checkpoint.load(path)
         for damage in passed_over:
             note(f"{damage}; using an earlier checkpoint")
         return cls.of(str(path.resolve()), saved)
 
-    def check_plays(self, rules: Campaign) -> None:
+    def for_rules(self, rules: Campaign) -> "Player":
+        """The player to seat under these rules, if it can play by them."""
+        if self.name == champion.NAME:
+            size = rules.size if isinstance(rules, BloodBowlCampaign) else None
+            return self.of(self.name, Checkpoint.read(champion.path(rules.game, size)))
         trained = self.saved.campaign if self.saved else rules
         if trained.game != rules.game:
             raise InputError(f"{self.name} plays {trained.game}, not {rules.game}")
         if isinstance(trained, BloodBowlCampaign) and isinstance(rules, BloodBowlCampaign):  # noqa: SIM102
             if trained.learner.network == "cnn" and trained.size != rules.size:
                 raise InputError(f"{self.name} is a convolutional network for size {trained.size}, not {rules.size}")
+        return self
 
     @contextlib.contextmanager
     def seated(self, fleet: Fleet, timeout: float) -> Iterator[Seating]:

@@ -40,7 +40,7 @@ def play(player: str, size: int, games: int, pathfinding: bool) -> Counter[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("player", help='a run folder, a checkpoint file, "random" or "heuristic"')
+    parser.add_argument("player", help='a run folder, a checkpoint file, "champion", "heuristic" or "random"')
     parser.add_argument("--size", type=int, choices=[1, 3, 5, 7, 11], default=11)
     parser.add_argument("--games", type=int, default=100)
     parser.add_argument("--pathfinding", action="store_true")

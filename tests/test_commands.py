@@ -48,6 +48,7 @@ def test_a_seed_gives_the_same_evaluation_at_any_concurrency_and_learns_nothing(
 def test_a_policy_plays_other_sizes_and_other_runs(stack, trained):
     best = f"{trained['run']}/best.safetensors"
     out, _ = stack.run("eval", trained["run"], "--against", best, "--size", 3, "--games", 4)
+    assert " at size 3: " in out
     assert "in 4 games" in out
     assert "95% interval" in out
 
@@ -58,7 +59,9 @@ def test_the_heuristic_beats_random_on_the_full_pitch(stack):
 
 
 def test_dqn_beats_the_heuristic_whatever_the_concurrency(stack):
-    run = stack.json("train", "rps", *NO_EVALUATION)["run"]
+    outcome = stack.json("train", "rps", *NO_EVALUATION)
+    run = outcome["run"]
+    assert outcome["weights"] == []
     command = ("eval", run, "--against", "heuristic", "--games", 100)
     result = stack.json(*command)
     assert result["wins"] >= 99
@@ -118,7 +121,8 @@ def test_a_run_stored_in_format_1_opens(stack, name, tmp_path):
         (("train", "rps", "--minutes", "nan"), "minutes cannot be nan"),
         (("train",), "either a CAMPAIGN or --resume"),
         (("eval", "."), "no checkpoint that opens"),
-        (("eval", "random", "--game", "rps", "--size", "3"), "size"),
+        (("eval", "random", "--game", "rps", "--size", "3"), "--size is only for Blood Bowl"),
+        (("eval", "~no-such-user/run"), "unknown player '~no-such-user/run'"),
         (("services", "enviroment"), "the nearest is 'environment'"),
         (("verify", __file__), "not a readable recording"),
     ],

@@ -119,7 +119,7 @@ class _Campaign(Settings):
     game: str
     seed: int = Field(default=0, ge=0, lt=2**63)
     opponent: str = Field(default="random", min_length=1, max_length=4096)
-    """One of "random", "heuristic", a run folder, or "grpc://HOST:PORT/IMPLEMENTATION"."""
+    """One of "random", "heuristic", "champion", a run folder, or "grpc://HOST:PORT/IMPLEMENTATION"."""
     steps: Count = 0
     """Stop after this many of the learner's decisions. The first limit reached counts, and 0 is no limit."""
     minutes: float = Field(default=0.0, ge=0, le=10**7)

@@ -10,6 +10,7 @@ import pytest
 from bloodbowl.playing import dealt, legal_of, mixed, unfinished
 from bloodbowl.scenes import ONLY
 
+from scrimmage import champion
 from scrimmage.a2c_agent.botbowl import botbowl_agent
 from scrimmage.bloodbowl import positions, recordings
 from scrimmage.bloodbowl.botbowl_bridge import import_botbowl, to_position
@@ -200,6 +201,20 @@ def test_the_agent_refuses_other_rosters(botbowl):
 def test_the_agent_names_a_missing_run(botbowl, tmp_path):
     with pytest.raises(InputError, match="nowhere"):
         botbowl_agent(tmp_path / "nowhere")
+    with pytest.raises(InputError, match="~no-such-user"):
+        botbowl_agent("~no-such-user/run")
+
+
+def test_the_champion_follows_the_size_of_each_game(botbowl, monkeypatch):
+    asked, path = [], champion.path
+    monkeypatch.setattr(champion, "path", lambda game, size: asked.append(size) or path(game, size))
+    agent = botbowl_agent("champion")
+    for size in (1, 3, 1):
+        game = new_game(botbowl, size, [agent, botbowl.RandomBot("random", seed=0)])
+        agent.new_game(game, game.state.home_team)
+    game.init()
+    assert game.get_winner() is agent
+    assert asked == [1, 3]
 
 
 def test_importing_botbowl_prints_nothing(botbowl):

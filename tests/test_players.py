@@ -1,0 +1,82 @@
+"""Who plays, and by which rules."""
+
+import itertools
+
+import pytest
+
+from scrimmage import champion
+from scrimmage.checkpoint import Checkpoint, Counters
+from scrimmage.client import campaigns
+from scrimmage.client.evaluation import line_up, setting
+from scrimmage.client.players import Player
+from scrimmage.errors import InputError
+from scrimmage.settings.campaign import SIZES, BloodBowlCampaign, RpsCampaign
+
+PLAYERS = {name: Player.parse(name) for name in ("random", "heuristic", "champion")} | {
+    name: Player.of(name, Checkpoint(campaign, Counters(), {}))
+    for name, campaign in {
+        "raw": BloodBowlCampaign(size=3, raw_mask=True),
+        "also raw": BloodBowlCampaign(size=3, raw_mask=True),
+        "fair": BloodBowlCampaign(size=3),
+        "dqn": RpsCampaign(),
+    }.items()
+}
+
+
+@pytest.mark.parametrize(
+    ("names", "words"),
+    [
+        (("raw", "random"), "at size 3, cheats allowed"),
+        (("raw", "also raw"), "at size 3, cheats allowed"),
+        (("raw", "fair"), "at size 3"),
+        (("raw", "champion"), "at size 3"),
+        (("heuristic", "random"), "at size 11"),
+        (("champion", "random"), "at size 11"),
+        (("champion", "dqn"), "at rock-paper-scissors"),
+    ],
+)
+def test_the_rules_do_not_depend_on_the_order_of_the_players(names, words):
+    for order in itertools.permutations(names):
+        assert setting(line_up([PLAYERS[name] for name in order], {})[0]) == words
+
+
+def test_an_option_of_the_other_game_is_named():
+    with pytest.raises(InputError, match="--engine is only for Blood Bowl"):
+        line_up([PLAYERS["dqn"], PLAYERS["random"]], {"engine": "native"})
+
+
+@pytest.mark.parametrize(("game", "size"), [("rps", None), *(("bloodbowl", size) for size in SIZES)])
+def test_each_champion_is_a_policy_for_its_rules(game, size):
+    rules, (player,) = line_up([Player.parse("Champion")], {"game": game} | ({"size": size} if size else {}))
+    shipped = Checkpoint.read(champion.path(game, size))
+    assert (player.name, player.saved.campaign, player.saved.counters) == (
+        "champion",
+        shipped.campaign,
+        shipped.counters,
+    )
+    assert player.saved.tensors.keys() == shipped.tensors.keys()
+    Player.of("its file", shipped).for_rules(rules)
+
+
+@pytest.mark.parametrize(("game", "size"), [("chess", 11), ("bloodbowl", 4)])
+def test_there_is_no_other_champion(game, size):
+    with pytest.raises(InputError, match="no champion"):
+        champion.path(game, size)
+
+
+def test_the_champion_plays_either_side_of_either_game(stack):
+    assert stack.json("eval", "champion", "--size", 1, "--games", 20)["wins"] >= 18
+    assert stack.json("eval", "heuristic", "--against", "champion", "--game", "rps", "--games", 20)["losses"] >= 19
+
+
+def test_the_champion_is_an_opponent_by_name(stack):
+    changes = ("--set", "opponent=champion", "--set", "evaluation.games=10")
+    outcome = stack.json("train", "botbowl-1", "--steps", 500, *changes)
+    assert outcome["evaluation"]["losses"] >= 8
+    assert campaigns.of_run(stack.folder / outcome["run"]).opponent == "champion"
+
+
+def test_an_actor_that_refuses_blood_bowl_gets_a_hint(stack):
+    _, err = stack.run("eval", f"grpc://127.0.0.1:{stack['dqn_agent'].port}/dqn_agent", "--games", 2, status=2)
+    assert "unknown actor class 'coach'" in err
+    assert err.endswith("add --game rps\n")
