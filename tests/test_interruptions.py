@@ -1,8 +1,11 @@
 """A command is stopped, or loses its output, at an awkward moment."""
 
+import signal
 import subprocess
 
-from support import COMMAND, isolated
+import psutil
+import pytest
+from support import COMMAND, finish, isolated, launch, wait_until
 
 from scrimmage import checkpoint
 
@@ -22,3 +25,22 @@ def test_training_outlives_its_output(stack, tmp_path):
 def test_an_error_that_cannot_be_written_keeps_its_status(tmp_path):
     with open("/dev/full", "w") as full:  # noqa: PTH123
         assert subprocess.run([*COMMAND, "campaign", "none"], cwd=tmp_path, stderr=full, timeout=60).returncode == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "number"),
+    [
+        (("train", "botbowl-1", "--out", "run"), signal.SIGINT),
+        (("train", "botbowl-1", "--out", "run"), signal.SIGTERM),
+        (("eval", "random"), signal.SIGINT),
+    ],
+)
+def test_a_stop_during_the_first_compile_is_prompt_and_leaves_nothing(arguments, number, tmp_path):
+    process = launch(*arguments, cwd=tmp_path, env={"XDG_CACHE_HOME": str(tmp_path / "cache")})
+    client = psutil.Process(process.pid)
+    wait_until(lambda: len(client.children()) == 4, what="the compilers")
+    compilers = client.children()
+    process.send_signal(number)
+    assert "Compiling the engine" in finish(process, status=130, seconds=10)[1]
+    assert not [compiler for compiler in compilers if compiler.is_running()]
+    assert not (tmp_path / "run").exists()
