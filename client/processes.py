@@ -18,7 +18,7 @@ from scrimmage.errors import InputError, ScrimmageError
 from scrimmage.settings.deployment import LOOPBACK, Service
 
 from .console import note
-from .tasks import together
+from .tasks import background
 
 START_SECONDS = 300
 COMPILE_SECONDS = 900
@@ -72,7 +72,9 @@ async def compile_once() -> float:
         return 0.0
     note("Compiling the engine. This happens once, and takes up to a minute.")
     try:
-        await asyncio.wait_for(together(map(_compile, _COMPILED)), COMPILE_SECONDS)
+        async with background(map(_compile, _COMPILED)) as compilers, asyncio.timeout(COMPILE_SECONDS):
+            for compiler in compilers:
+                await compiler
     except TimeoutError:
         raise ScrimmageError(f"compiling took more than {COMPILE_SECONDS} s") from None
     marker.parent.mkdir(parents=True, exist_ok=True)

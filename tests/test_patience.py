@@ -17,6 +17,7 @@ from scrimmage.bloodbowl.messages import BotPlayer, read_tick, warm_up
 from scrimmage.client.arena import open_arena
 from scrimmage.client.evaluation import evaluate
 from scrimmage.client.players import Player
+from scrimmage.client.tasks import first
 from scrimmage.errors import ScrimmageError
 from scrimmage.protocol.actor import BLOOD_BOWL_CLASS, RPS_CLASS, serve_actor
 from scrimmage.protocol.pb import campaign_pb2, campaign_pb2_grpc, cogment_pb2, cogment_pb2_grpc
@@ -81,6 +82,9 @@ class FailingLearner(campaign_pb2_grpc.LearnerServicer):
             await context.write(campaign_pb2.Handle(run="run"))
         await until_cancelled()
 
+    async def Meet(self, request, context):
+        return campaign_pb2.Meeting(met=True)
+
     async def Report(self, request, context):
         if self.steps == 3:
             await context.abort(grpc.StatusCode.UNAVAILABLE, "out of memory")
@@ -98,7 +102,7 @@ def train_on_a_failing_learner(stack, run, options, status, hangs=True, then=lam
             command = ("train", "rps", "--out", run, "--set", "trials=1", *options)
             process = stack.launch(*command, env={"DQN_AGENT_PORT": port})
             ending = asyncio.create_task(asyncio.to_thread(finish, process, status, 30))
-            await asyncio.wait_for(learner.reopened.wait(), 30)
+            await first(learner.reopened.wait(), asyncio.wait([ending]))
             then(process)
             return (await ending)[1]
 
