@@ -14,6 +14,7 @@ from scrimmage.settings.campaign import BloodBowlCampaign
 from scrimmage.settings.validation import validate
 
 from .match import Match, Outcome
+from .recorder import Recorder
 
 SEATS = (0, 1)
 
@@ -41,6 +42,9 @@ class BloodBowlMatch(Match):
         rules = validate(BloodBowlCampaign, values, "the Blood Bowl config")
         self.campaign = given.campaign
         self._table = Table(_engine(rules), rules.rewards, ask_forced=given.ask_forced, step_limit=given.step_limit)
+        replayable = rules.engine == "native"  # botbowl rolls other dice from the same seed
+        self._recorder = Recorder(given.recorded_slots if replayable else 0, given.seed)
+        self._played: list[pb.Played] = []
         self._dealt = 0
         self._flips = np.zeros(rules.games_per_trial, np.int64)
         self._playing = self._deal(np.arange(rules.games_per_trial))
@@ -67,6 +71,7 @@ class BloodBowlMatch(Match):
             legal_counts=counts.tobytes(),
             legal=legal.tobytes(),
             endings=endings,
+            played=self._played,
         ).SerializeToString()
 
     def _outcome(self, endings: Sequence[list[pb.Ending]], results: Sequence[Result]) -> Outcome:
@@ -88,6 +93,7 @@ class BloodBowlMatch(Match):
             points_against=int(table.scores[slot, 1 - side]),
             reward=table.totals[slot, side],
             truncated=ending.truncated,
+            recording=self._recorder.take(slot),
         )
 
     def begin(self) -> Outcome:
@@ -101,7 +107,11 @@ class BloodBowlMatch(Match):
                 raise InputError(f"actor {seat + 1} sent {len(answers)} actions for {len(asked)} games")
             chosen += answers
         table, playing = self._table, self._playing
-        table.play(np.concatenate(self._asked), np.array(chosen, np.int64))
+        slots = np.concatenate(self._asked)
+        table.play(slots, np.array(chosen, np.int64))
+        self._recorder.add(slots, chosen)
+        if self._config.tell_actions:
+            self._played = [pb.Played(slot=s, action=a) for s, a in zip(slots.tolist(), chosen, strict=True)]
 
         ended = table.is_over(playing) | table.is_cut_off(playing)
         if not ended.any():

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from scrimmage.errors import InputError
 from scrimmage.protocol.pb import rps_pb2 as pb
-from scrimmage.protocol.pb.campaign_pb2 import Result
+from scrimmage.protocol.pb.campaign_pb2 import Recording, Result
+from scrimmage.replays import RULES
 from scrimmage.rps import BEATEN_BY, MAX_ROUNDS
 
 from .match import Match, Outcome
@@ -19,7 +20,7 @@ class RpsMatch(Match):
             raise InputError(f"target_score cannot be {self._config.target_score}")
         self.campaign = self._config.campaign
         self._players = (pb.PlayerState(), pb.PlayerState())
-        self._rounds = 0
+        self._moves: list[int] = []  # both actors', round after round
         self._earned = 0.0  # by the first actor
 
     def _observations(self) -> list[bytes]:
@@ -37,13 +38,15 @@ class RpsMatch(Match):
         for player, move, against in zip(self._players, moves, moves[::-1], strict=True):
             player.last_move, player.won_last = move, move == BEATEN_BY[against]
             player.score += player.won_last
-        self._rounds += 1
+        self._moves += moves
 
         first, second = self._players
         decided = max(first.score, second.score) >= (self._config.target_score or DEFAULT_TARGET_SCORE)
         reward = (first.won_last - second.won_last) * (self._config.round_reward + decided)
         self._earned += reward
-        if not decided and self._rounds < MAX_ROUNDS:
+        if not decided and len(self._moves) < 2 * MAX_ROUNDS:
             return Outcome(self._observations(), (reward, -reward))
         result = Result(game=self._config.game, points=first.score, points_against=second.score, reward=self._earned)
+        if self._config.recorded:
+            result.recording.CopyFrom(Recording(actions=self._moves, rules=RULES))
         return Outcome(self._observations(), (reward, -reward), [result], over=True)

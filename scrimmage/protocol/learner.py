@@ -28,6 +28,7 @@ from .transport import Context, until_cancelled
 CHUNK_BYTES = 1 << 20
 MAX_CHECKPOINT_BYTES = 2 << 30
 MAX_RUNS = 64
+MAX_INSPECTED_BYTES = 256 << 10
 
 T = TypeVar("T")
 
@@ -62,6 +63,10 @@ class Run(ABC):
     def meet(self, entries: Mapping[str, bytes]) -> pb.Meeting:
         """Take in other replicas' entries and return this one's."""
         return pb.Meeting(met=True)
+
+    def inspect(self, positions: bytes) -> list[tuple[list[int], list[float], float]]:
+        """For each packed position: the actions that the policy weighs, their probabilities, and its value."""
+        raise InputError("only a frozen Blood Bowl run can be inspected")
 
     async def call(self, function: Callable[..., T], *arguments: Any) -> T:
         if self._closed:
@@ -178,3 +183,13 @@ class Learner(LearnerServicer):
             return run.meet(request.entries)
         except ScrimmageError as error:
             await context.abort(grpc.StatusCode.FAILED_PRECONDITION, str(error))
+
+    async def Inspect(self, request: pb.InspectRequest, context: Context) -> pb.InspectReply:
+        run = await self._find(request.run, context)
+        try:
+            if len(request.positions) > MAX_INSPECTED_BYTES:
+                raise InputError("the positions are over the limit of 256 KiB for one call")
+            opinions = await run.call(run.inspect, request.positions)
+        except InputError as error:
+            await context.abort(grpc.StatusCode.INVALID_ARGUMENT, str(error))
+        return pb.InspectReply(opinions=[pb.Opinion(actions=a, probabilities=p, value=v) for a, p, v in opinions])

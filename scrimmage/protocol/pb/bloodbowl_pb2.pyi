@@ -55,6 +55,8 @@ class EnvironmentConfig(_message.Message):
     ASK_FORCED_FIELD_NUMBER: _builtins.int
     STEP_LIMIT_FIELD_NUMBER: _builtins.int
     CAMPAIGN_FIELD_NUMBER: _builtins.int
+    RECORDED_SLOTS_FIELD_NUMBER: _builtins.int
+    TELL_ACTIONS_FIELD_NUMBER: _builtins.int
     size: _builtins.int
     """players a side: 1, 3, 5, 7 or 11"""
     slots: _builtins.int
@@ -75,6 +77,10 @@ class EnvironmentConfig(_message.Message):
     """cut a game off after this many decisions by one side; 0 means never"""
     campaign: _builtins.str
     """whose Results.Follow call receives the results; may be empty"""
+    recorded_slots: _builtins.int
+    """the games of the first so many slots, up to 16, carry a Recording in their Result"""
+    tell_actions: _builtins.bool
+    """fill in Observation.played"""
     @_builtins.property
     def rewards(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
         """by the names of a campaign's [rewards]; the rest keep their defaults"""
@@ -93,10 +99,12 @@ class EnvironmentConfig(_message.Message):
         ask_forced: _builtins.bool = ...,
         step_limit: _builtins.int = ...,
         campaign: _builtins.str = ...,
+        recorded_slots: _builtins.int = ...,
+        tell_actions: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["ask_forced", b"ask_forced", "campaign", b"campaign", "engine", b"engine", "first_game", b"first_game", "games", b"games", "raw_mask", b"raw_mask", "rewards", b"rewards", "seed", b"seed", "size", b"size", "slots", b"slots", "step_limit", b"step_limit"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ask_forced", b"ask_forced", "campaign", b"campaign", "engine", b"engine", "first_game", b"first_game", "games", b"games", "raw_mask", b"raw_mask", "recorded_slots", b"recorded_slots", "rewards", b"rewards", "seed", b"seed", "size", b"size", "slots", b"slots", "step_limit", b"step_limit", "tell_actions", b"tell_actions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -115,6 +123,7 @@ class Observation(_message.Message):
     LEGAL_COUNTS_FIELD_NUMBER: _builtins.int
     LEGAL_FIELD_NUMBER: _builtins.int
     ENDINGS_FIELD_NUMBER: _builtins.int
+    PLAYED_FIELD_NUMBER: _builtins.int
     slots: _builtins.bytes
     """uint16: a game keeps its slot until it ends"""
     games: _builtins.bytes
@@ -131,6 +140,10 @@ class Observation(_message.Message):
     def endings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Ending]:
         """games that ended since the last tick; their slots may already hold new games"""
 
+    @_builtins.property
+    def played(self) -> _containers.RepeatedCompositeFieldContainer[Global___Played]:
+        """with tell_actions: both actors' actions of the last tick"""
+
     def __init__(
         self,
         *,
@@ -141,10 +154,11 @@ class Observation(_message.Message):
         legal_counts: _builtins.bytes = ...,
         legal: _builtins.bytes = ...,
         endings: _abc.Iterable[Global___Ending] | None = ...,
+        played: _abc.Iterable[Global___Played] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["endings", b"endings", "games", b"games", "legal", b"legal", "legal_counts", b"legal_counts", "positions", b"positions", "rewards", b"rewards", "slots", b"slots"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["endings", b"endings", "games", b"games", "legal", b"legal", "legal_counts", b"legal_counts", "played", b"played", "positions", b"positions", "rewards", b"rewards", "slots", b"slots"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -176,6 +190,28 @@ class Ending(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Ending: _TypeAlias = Ending  # noqa: Y015
+
+@_typing.final
+class Played(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SLOT_FIELD_NUMBER: _builtins.int
+    ACTION_FIELD_NUMBER: _builtins.int
+    slot: _builtins.int
+    action: _builtins.int
+    def __init__(
+        self,
+        *,
+        slot: _builtins.int = ...,
+        action: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "slot", b"slot"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Played: _TypeAlias = Played  # noqa: Y015
 
 @_typing.final
 class Action(_message.Message):

@@ -137,6 +137,11 @@ class LearnerStub:
                 request_serializer=scrimmage_dot_protocol_dot_pb_dot_campaign__pb2.Meeting.SerializeToString,
                 response_deserializer=scrimmage_dot_protocol_dot_pb_dot_campaign__pb2.Meeting.FromString,
                 _registered_method=True)
+        self.Inspect = channel.unary_unary(
+                '/scrimmage.Learner/Inspect',
+                request_serializer=scrimmage_dot_protocol_dot_pb_dot_campaign__pb2.InspectRequest.SerializeToString,
+                response_deserializer=scrimmage_dot_protocol_dot_pb_dot_campaign__pb2.InspectReply.FromString,
+                _registered_method=True)
 
 
 class LearnerServicer:
@@ -178,6 +183,13 @@ class LearnerServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Inspect(self, request, context):
+        """What a frozen Blood Bowl run makes of some positions.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_LearnerServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -205,6 +217,11 @@ def add_LearnerServicer_to_server(servicer, server):
                     servicer.Meet,
                     request_deserializer=scrimmage_dot_protocol_dot_pb_dot_campaign__pb2.Meeting.FromString,
                     response_serializer=scrimmage_dot_protocol_dot_pb_dot_campaign__pb2.Meeting.SerializeToString,
+            ),
+            'Inspect': grpc.unary_unary_rpc_method_handler(
+                    servicer.Inspect,
+                    request_deserializer=scrimmage_dot_protocol_dot_pb_dot_campaign__pb2.InspectRequest.FromString,
+                    response_serializer=scrimmage_dot_protocol_dot_pb_dot_campaign__pb2.InspectReply.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -343,6 +360,33 @@ class Learner:
             '/scrimmage.Learner/Meet',
             scrimmage_dot_protocol_dot_pb_dot_campaign__pb2.Meeting.SerializeToString,
             scrimmage_dot_protocol_dot_pb_dot_campaign__pb2.Meeting.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Inspect(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/scrimmage.Learner/Inspect',
+            scrimmage_dot_protocol_dot_pb_dot_campaign__pb2.InspectRequest.SerializeToString,
+            scrimmage_dot_protocol_dot_pb_dot_campaign__pb2.InspectReply.FromString,
             options,
             channel_credentials,
             insecure,

@@ -83,6 +83,8 @@ class LearnerStub:
     """Stop learning for good. Trials may go on."""
     Meet: _grpc.UnaryUnaryMultiCallable[_campaign_pb2.Meeting, _campaign_pb2.Meeting]
     """Swap the entries with which replicas find each other."""
+    Inspect: _grpc.UnaryUnaryMultiCallable[_campaign_pb2.InspectRequest, _campaign_pb2.InspectReply]
+    """What a frozen Blood Bowl run makes of some positions."""
 
 @_typing.type_check_only
 class LearnerAsyncStub(LearnerStub):
@@ -100,6 +102,8 @@ class LearnerAsyncStub(LearnerStub):
     """Stop learning for good. Trials may go on."""
     Meet: _aio.UnaryUnaryMultiCallable[_campaign_pb2.Meeting, _campaign_pb2.Meeting]  # type: ignore[assignment]
     """Swap the entries with which replicas find each other."""
+    Inspect: _aio.UnaryUnaryMultiCallable[_campaign_pb2.InspectRequest, _campaign_pb2.InspectReply]  # type: ignore[assignment]
+    """What a frozen Blood Bowl run makes of some positions."""
 
 class LearnerServicer(metaclass=_abc_1.ABCMeta):
     """Served by the learning actors, which keep nothing on disk."""
@@ -144,5 +148,13 @@ class LearnerServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_campaign_pb2.Meeting, _abc.Awaitable[_campaign_pb2.Meeting]]:
         """Swap the entries with which replicas find each other."""
+
+    @_abc_1.abstractmethod
+    def Inspect(
+        self,
+        request: _campaign_pb2.InspectRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_campaign_pb2.InspectReply, _abc.Awaitable[_campaign_pb2.InspectReply]]:
+        """What a frozen Blood Bowl run makes of some positions."""
 
 def add_LearnerServicer_to_server(servicer: LearnerServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -24,21 +24,21 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fscrimmage/protocol/pb/rps.proto\x12\x03rps\"_\n\x11\x45nvironmentConfig\x12\x14\n\x0ctarget_score\x18\x01 \x01(\x05\x12\x10\n\x08\x63\x61mpaign\x18\n \x01(\t\x12\x0c\n\x04game\x18\x0b \x01(\x04\x12\x14\n\x0cround_reward\x18\x0c \x01(\x02\"_\n\x0bPlayerState\x12\x10\n\x08won_last\x18\x02 \x01(\x08\x12!\n\tlast_move\x18\x03 \x01(\x0e\x32\t.rps.MoveH\x00\x88\x01\x01\x12\r\n\x05score\x18\n \x01(\x05\x42\x0c\n\n_last_move\"K\n\x0bObservation\x12\x1c\n\x02me\x18\x01 \x01(\x0b\x32\x10.rps.PlayerState\x12\x1e\n\x04them\x18\x02 \x01(\x0b\x32\x10.rps.PlayerState\"\'\n\x0cPlayerAction\x12\x17\n\x04move\x18\x01 \x01(\x0e\x32\t.rps.Move*)\n\x04Move\x12\x08\n\x04ROCK\x10\x00\x12\t\n\x05PAPER\x10\x01\x12\x0c\n\x08SCISSORS\x10\x02\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fscrimmage/protocol/pb/rps.proto\x12\x03rps\"q\n\x11\x45nvironmentConfig\x12\x14\n\x0ctarget_score\x18\x01 \x01(\x05\x12\x10\n\x08\x63\x61mpaign\x18\n \x01(\t\x12\x0c\n\x04game\x18\x0b \x01(\x04\x12\x14\n\x0cround_reward\x18\x0c \x01(\x02\x12\x10\n\x08recorded\x18\r \x01(\x08\"_\n\x0bPlayerState\x12\x10\n\x08won_last\x18\x02 \x01(\x08\x12!\n\tlast_move\x18\x03 \x01(\x0e\x32\t.rps.MoveH\x00\x88\x01\x01\x12\r\n\x05score\x18\n \x01(\x05\x42\x0c\n\n_last_move\"K\n\x0bObservation\x12\x1c\n\x02me\x18\x01 \x01(\x0b\x32\x10.rps.PlayerState\x12\x1e\n\x04them\x18\x02 \x01(\x0b\x32\x10.rps.PlayerState\"\'\n\x0cPlayerAction\x12\x17\n\x04move\x18\x01 \x01(\x0e\x32\t.rps.Move*)\n\x04Move\x12\x08\n\x04ROCK\x10\x00\x12\t\n\x05PAPER\x10\x01\x12\x0c\n\x08SCISSORS\x10\x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'scrimmage.protocol.pb.rps_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_MOVE']._serialized_start=352
-  _globals['_MOVE']._serialized_end=393
+  _globals['_MOVE']._serialized_start=370
+  _globals['_MOVE']._serialized_end=411
   _globals['_ENVIRONMENTCONFIG']._serialized_start=40
-  _globals['_ENVIRONMENTCONFIG']._serialized_end=135
-  _globals['_PLAYERSTATE']._serialized_start=137
-  _globals['_PLAYERSTATE']._serialized_end=232
-  _globals['_OBSERVATION']._serialized_start=234
-  _globals['_OBSERVATION']._serialized_end=309
-  _globals['_PLAYERACTION']._serialized_start=311
-  _globals['_PLAYERACTION']._serialized_end=350
+  _globals['_ENVIRONMENTCONFIG']._serialized_end=153
+  _globals['_PLAYERSTATE']._serialized_start=155
+  _globals['_PLAYERSTATE']._serialized_end=250
+  _globals['_OBSERVATION']._serialized_start=252
+  _globals['_OBSERVATION']._serialized_end=327
+  _globals['_PLAYERACTION']._serialized_start=329
+  _globals['_PLAYERACTION']._serialized_end=368
 # @@protoc_insertion_point(module_scope)

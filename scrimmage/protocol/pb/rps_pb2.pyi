@@ -44,6 +44,7 @@ class EnvironmentConfig(_message.Message):
     CAMPAIGN_FIELD_NUMBER: _builtins.int
     GAME_FIELD_NUMBER: _builtins.int
     ROUND_REWARD_FIELD_NUMBER: _builtins.int
+    RECORDED_FIELD_NUMBER: _builtins.int
     target_score: _builtins.int
     """rounds to win; 0 means 3"""
     campaign: _builtins.str
@@ -52,6 +53,8 @@ class EnvironmentConfig(_message.Message):
     """the number under which the result is reported"""
     round_reward: _builtins.float
     """paid for a round won and taken for a round lost, on top of 1 for the game"""
+    recorded: _builtins.bool
+    """the result carries a Recording"""
     def __init__(
         self,
         *,
@@ -59,10 +62,11 @@ class EnvironmentConfig(_message.Message):
         campaign: _builtins.str = ...,
         game: _builtins.int = ...,
         round_reward: _builtins.float = ...,
+        recorded: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["campaign", b"campaign", "game", b"game", "round_reward", b"round_reward", "target_score", b"target_score"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["campaign", b"campaign", "game", b"game", "recorded", b"recorded", "round_reward", b"round_reward", "target_score", b"target_score"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
