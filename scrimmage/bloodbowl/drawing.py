@@ -1,6 +1,7 @@
 """A game record as text or as a picture. Nothing is mirrored: home attacks towards the left."""
 
-from collections.abc import Iterator
+import functools
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,9 +14,10 @@ from .state import AWAY, HOME, NOBODY, NOWHERE, Place, Prompt, Role, Weather
 SIDE_NAMES = ("home", "away")
 CELL = 32  # pixels
 HEADER = 48
+SMOOTHING = 4  # pieces are drawn so many times larger, and reduced
 NARROWEST = 12 * CELL  # that the heading fits into
 CROWD, GRASS, LINES = "#23272e", ("#3f7d45", "#45864b"), "#e8efe6"
-KITS, FALLEN_KITS, END_ZONES = ("#2f6fde", "#d6402f"), ("#24406f", "#6e2b24"), ("#3b6a86", "#86603f")
+KITS, FALLEN_KITS, END_ZONES = ("#2f6fde", "#d6402f"), ("#24406f", "#6e2b24"), ("#3b6a96", "#96503f")
 ACTIVE, LEATHER, USED = "#ffe14d", "#f2a33c", "#9aa0a6"
 
 
@@ -72,33 +74,68 @@ def as_text(game: Any) -> str:
     return "".join(line.rstrip() + "\n" for line in [*_heading(game), columns, *rows])
 
 
-def as_picture(game: Any) -> Array:
-    """uint8 [height, width, 3]. Home is blue. Fallen players lie flat, and used ones have a grey rim."""
-    width, height = int(game["width"]), int(game["height"])
+@functools.cache
+def font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    return ImageFont.load_default(size)
+
+
+def _left(width: int) -> int:
+    return max(0, NARROWEST - width * CELL) // 2
+
+
+@functools.cache
+def _field(width: int, height: int) -> Image.Image:
+    """Each end zone has the colour of the side that scores in it."""
     image = Image.new("RGB", (max(NARROWEST, width * CELL), HEADER + height * CELL), CROWD)
-    pen, font = ImageDraw.Draw(image), ImageFont.load_default(15)
-    left = (image.width - width * CELL) // 2
+    pen = ImageDraw.Draw(image)
 
-    def box(x: float, y: float, across: float, down: float) -> tuple[float, float, float, float]:
-        """Around the middle of a square, with half-sizes in squares."""
-        middle_x, middle_y = left + (x + 0.5) * CELL, HEADER + (y + 0.5) * CELL
-        return middle_x - across * CELL, middle_y - down * CELL, middle_x + across * CELL, middle_y + down * CELL
+    def box(x: int, y: int, across: int, down: int) -> tuple[int, int, int, int]:
+        left, top = _left(width) + x * CELL, HEADER + y * CELL
+        return left, top, left + across * CELL, top + down * CELL
 
-    pen.multiline_text((8, 6), "\n".join(_heading(game)), LINES, font)
-    defended = {1: END_ZONES[AWAY], width - 2: END_ZONES[HOME]}
+    attacked = {1: END_ZONES[HOME], width - 2: END_ZONES[AWAY]}
     for y in range(1, height - 1):
         for x in range(1, width - 1):
-            pen.rectangle(box(x, y, 0.5, 0.5), defended.get(x, GRASS[(x + y) % 2]), GRASS[0])
-    for across in (0, width / 2 - 2, width / 2 - 1):  # the halfway line, the goal lines and the edge
-        pen.rectangle(box((width - 1) / 2, (height - 1) / 2, across, height / 2 - 1), outline=LINES)
+            pen.rectangle(box(x, y, 1, 1), attacked.get(x, GRASS[(x + y) % 2]))
+    for across in (1, width // 2 - 1, width - 3, width - 2):  # the goal lines, the halfway line and the edge
+        pen.rectangle(box(1, 1, across, height - 2), outline=LINES)
+    return image
+
+
+@functools.cache
+def _piece(across: float, down: float, fill: str | None, rim: str, label: str = "", ink: str = "") -> Image.Image:
+    """An ellipse in the middle of a square, with half-sizes in squares."""
+    side = CELL * SMOOTHING
+    image = Image.new("RGBA", (side, side))
+    pen, box = ImageDraw.Draw(image), [side * (0.5 + half) for half in (-across, -down, across, down)]
+    pen.ellipse(box, fill, rim, SMOOTHING * (3 if rim == ACTIVE else 2))
+    if label:
+        pen.text((side / 2, side / 2), label, ink, font(15 * SMOOTHING), anchor="mm", stroke_width=1)
+    return image.reduce(SMOOTHING)
+
+
+def as_image(game: Any, heading: Sequence[str] = ()) -> Image.Image:
+    """Home is blue. Fallen players lie flat, and used ones have a grey rim."""
+    width = int(game["width"])
+    image = _field(width, int(game["height"])).copy()
+
+    def place(piece: Image.Image, x: float, y: float) -> None:
+        image.paste(piece, (_left(width) + round(x * CELL), HEADER + round(y * CELL)), piece)
+
+    ImageDraw.Draw(image).multiline_text((8, 6), "\n".join(heading), LINES, font(15))
     for figure in _figures(game):
         rim = ACTIVE if figure.active else USED if figure.used else LINES
-        body = box(figure.x, figure.y, 0.42, 0.42 if figure.up else 0.27)
-        pen.ellipse(body, (KITS if figure.up else FALLEN_KITS)[figure.side], rim, 3 if figure.active else 2)
-        label = figure.initial + "z" * figure.stunned
-        pen.text(box(figure.x, figure.y, 0, 0)[:2], label, USED if figure.used else "white", font, anchor="mm")
+        kit, label = (KITS if figure.up else FALLEN_KITS)[figure.side], figure.initial + "z" * figure.stunned
+        piece = _piece(0.45, 0.45 if figure.up else 0.3, kit, rim, label, USED if figure.used else "white")
+        place(piece, figure.x, figure.y)
     if game["ball"] != NOWHERE:
         x, y = coordinates(int(game["ball"]))
         aside = 0.27 if game["at"][game["ball"]] != NOBODY else 0.0
-        pen.ellipse(box(x + aside, y + aside, 0.24, 0.16), None if game["in_air"] else LEATHER, "black", 2)
-    return np.array(image)
+        fill, rim = (None, LEATHER) if game["in_air"] else (LEATHER, "black")
+        place(_piece(0.3, 0.21, fill, rim), x + aside, y + aside)
+    return image
+
+
+def as_picture(game: Any) -> Array:
+    """uint8 [height, width, 3]."""
+    return np.array(as_image(game, _heading(game)))
