@@ -12,6 +12,7 @@ import click
 import uvloop
 
 from scrimmage.errors import ScrimmageError
+from scrimmage.protocol.pb.campaign_pb2 import Result
 from scrimmage.settings.campaign import Campaign
 from scrimmage.settings.deployment import Service, load_deployment, services_named
 
@@ -22,6 +23,7 @@ from .params import derive_seed
 from .players import Player
 from .processes import compile_once, running
 from .remote import learner_of
+from .replays import keep_evaluation
 from .run_folder import RunFolder, claim
 from .tally import Tally
 from .tasks import before, first
@@ -119,6 +121,7 @@ def evaluate(
 ) -> None:
     deployment, named = load_deployment(), [Player.parse(player), Player.parse(against)]
     rules, players = evaluation.line_up(named, chosen)
+    dice, recorded = derive_seed("eval", seed), list[Result]()
 
     async def play() -> Tally:
         async with open_arena(deployment, rules, [player.service for player in players]) as arena:
@@ -127,10 +130,11 @@ def evaluate(
                 def show(tally: Tally) -> None:
                     gauge.show(tally.games / games, f"{tally.games:,} of {games:,} games  {tally.brief(rules.game)}")
 
-                return await evaluation.evaluate(arena, rules, players, games, derive_seed("eval", seed), at_once, show)
+                return await evaluation.evaluate(arena, rules, players, games, dice, at_once, show, recorded)
 
     with evaluation.suggesting_rps(named, chosen):
         tally = uvloop.run(play())
+    keep_evaluation(recorded, rules, players)
     if as_json:
         setting = rules.model_dump(include={"game", "size", "engine", "raw_mask"})
         summary = {key: value for key, value in tally.summary(rules.game).items() if key != "reward"}

@@ -21,6 +21,7 @@ from .tasks import together
 RPS_AT_ONCE = 64
 BLOOD_BOWL_AT_ONCE = {"native": 512, "botbowl": 16}
 MAX_LANES = 512
+RECORDED_GAMES = 4
 GAMES_PER_SLOT = 8  # in one trial: enough to keep its slots full, few enough to replay after an outage
 
 
@@ -85,12 +86,17 @@ async def evaluate(
     seed: int,
     at_once: int | None = None,
     on_progress: Callable[[Tally], None] = lambda tally: None,
+    recorded: list[Result] | None = None,
 ) -> Tally:
-    """As the first player saw them."""
+    """As the first player saw them. `recorded` is given the first few results, with their actions."""
     if isinstance(rules, BloodBowlCampaign):
         rules = rules.model_copy(update={"step_limit": 0, "ask_forced": False})
     lanes, slots, per_trial = _split(rules, games, at_once, len(arena.fleet.addresses[Service.ENVIRONMENT]))
-    trials = (Games(seed, first, min(per_trial, games - first), slots) for first in range(0, games, per_trial))
+    kept = 0 if recorded is None else RECORDED_GAMES
+    trials = (
+        Games(seed, first, min(per_trial, games - first), slots, recorded=max(0, kept - first))
+        for first in range(0, games, per_trial)
+    )
     tally, seen = Tally(), bytearray(games)
 
     def count(result: Result) -> bool:
@@ -98,6 +104,8 @@ async def evaluate(
             return False
         seen[result.game] = True
         tally.add(result)
+        if recorded is not None and result.game < kept and result.HasField("recording"):
+            recorded.append(result)
         on_progress(tally)
         return True
 

@@ -24,6 +24,8 @@ class Games(NamedTuple):
     first: int
     total: int  # 0 for no end
     at_once: int = 1
+    recorded: int = 0  # of those at once, so many send their actions with their results
+    told: bool = False  # each actor is told the other's actions
 
 
 def derive_seed(*parts: object) -> int:
@@ -38,7 +40,11 @@ def _wrapped(config: Message) -> pb.SerializedMessage:
 def _config(rules: Campaign, games: Games, campaign: str) -> Message:
     if not isinstance(rules, BloodBowlCampaign):
         return rps_pb2.EnvironmentConfig(
-            target_score=rules.target_score, round_reward=rules.round_reward, game=games.first, campaign=campaign
+            target_score=rules.target_score,
+            round_reward=rules.round_reward,
+            game=games.first,
+            campaign=campaign,
+            recorded=games.recorded > 0,
         )
     return bloodbowl_pb2.EnvironmentConfig(
         size=rules.size,
@@ -52,6 +58,8 @@ def _config(rules: Campaign, games: Games, campaign: str) -> Message:
         ask_forced=rules.ask_forced,
         step_limit=rules.step_limit,
         campaign=campaign,
+        recorded_slots=games.recorded,
+        tell_actions=games.told,
     )
 
 

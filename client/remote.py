@@ -92,6 +92,11 @@ class RemoteRun:
             call = self._stub.Save(pb.Handle(run=self.name), timeout=self._timeout + OPENING_SECONDS)
             return safetensors.numpy.load(b"".join([chunk.data async for chunk in call]))
 
+    async def inspect(self, positions: bytes) -> Sequence[pb.Opinion]:
+        with calling(self._who):
+            request = pb.InspectRequest(run=self.name, positions=positions)
+            return (await self._stub.Inspect(request, timeout=self._timeout)).opinions
+
     async def meet(self, entries: dict[str, bytes]) -> pb.Meeting:
         with calling(self._who):
             return await self._stub.Meet(pb.Meeting(run=self.name, entries=entries), timeout=self._timeout)

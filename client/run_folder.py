@@ -17,6 +17,7 @@ import filelock
 from scrimmage import checkpoint
 from scrimmage.checkpoint import CHECKPOINTS, Checkpoint, checkpoints_of
 from scrimmage.errors import InputError, ScrimmageError
+from scrimmage.replays import REPLAYS
 from scrimmage.settings.campaign import BloodBowlCampaign, Campaign, RpsCampaign
 
 from .campaigns import CAMPAIGN_FILE, to_toml
@@ -216,7 +217,7 @@ def claim(path: Path | None, name: str, campaign: Campaign, resume: bool) -> Ite
             if not resume and not checkpoints_of(path):
                 for made in (CAMPAIGN_FILE, METRICS, EVALUATIONS, LOCK):
                     (path / made).unlink(missing_ok=True)
-                for made in (EVENTS, CHECKPOINTS):
+                for made in (EVENTS, CHECKPOINTS, REPLAYS):
                     shutil.rmtree(path / made, ignore_errors=True)
                 if not existed:
                     with contextlib.suppress(OSError):

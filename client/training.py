@@ -13,6 +13,7 @@ import numpy as np
 
 from scrimmage.checkpoint import Checkpoint, Counters
 from scrimmage.errors import ScrimmageError
+from scrimmage.protocol.pb.campaign_pb2 import Result
 from scrimmage.settings.campaign import BloodBowlCampaign, Campaign
 from scrimmage.settings.deployment import Service
 
@@ -24,6 +25,7 @@ from .journal import Journal
 from .params import Games, derive_seed
 from .players import Player, Seat, Seating
 from .remote import RemoteRun, introduce, learner_of
+from .replays import TrainingSample
 from .run_folder import CURVES, RunFolder, replace
 from .tally import Tally
 from .tasks import before, first, together
@@ -61,6 +63,7 @@ class Training:
         self._journal = Journal(campaign, Counters(), began)
         self._unstarted = math.inf  # trials
         self._saved_at = began
+        self._replays = TrainingSample(folder.path)
         self._fingerprints: list[str] = []
         self._evaluation: Tally | None = None
         self.saved: Checkpoint | None = None  # the latest
@@ -177,7 +180,7 @@ class Training:
 
     def _next_games(self) -> Games:
         campaign, journal = self._campaign, self._journal
-        games = Games(derive_seed("training", campaign.seed), journal.next_game, 1)
+        games = Games(derive_seed("training", campaign.seed), journal.next_game, 1, recorded=1)
         if isinstance(campaign, BloodBowlCampaign):
             games = games._replace(total=0, at_once=campaign.games_per_trial)
         journal.next_game += games.total or GAMES_PER_ENDLESS_TRIAL
@@ -196,7 +199,11 @@ class Training:
     async def _play(self, lane: int, seatings: Sequence[Seating]) -> None:
         while self._unstarted > 0:
             self._unstarted -= 1
-            await self._arena.play(self._campaign, self._next_games, seatings, lane, self._journal.add)
+            await self._arena.play(self._campaign, self._next_games, seatings, lane, self._count)
+
+    def _count(self, result: Result) -> bool:
+        self._replays.offer(result, self._campaign, self._journal.steps, self._opponent)
+        return self._journal.add(result)
 
     async def _evaluate_regularly(self) -> None:
         settings = self._campaign.evaluation
