@@ -71,15 +71,23 @@ def _check_reach(addresses: dict[Service, list[Address]]) -> None:
 
 
 @contextlib.asynccontextmanager
-async def assemble(deployment: Deployment, services: Iterable[Service]) -> AsyncIterator[Fleet]:
-    needed = list(dict.fromkeys([*services, Service.ENVIRONMENT, Service.ORCHESTRATOR]))
-    found = await asyncio.gather(*(_find(service, deployment) for service in needed))
-    fleet = Fleet(deployment, dict(zip(needed, found, strict=True)))
-    _check_reach(fleet.addresses)
-    if used := [f"{service} ({', '.join(map(str, at))})" for service, at in fleet.addresses.items() if at]:
+async def enlist(fleet: Fleet, services: Iterable[Service]) -> AsyncIterator[None]:
+    """Add those that the fleet lacks of these services, an environment and an orchestrator."""
+    wanted = dict.fromkeys([*services, Service.ENVIRONMENT, Service.ORCHESTRATOR])
+    needed = [service for service in wanted if service not in fleet.addresses]
+    found = dict(zip(needed, await asyncio.gather(*(_find(one, fleet.deployment) for one in needed)), strict=True))
+    _check_reach(fleet.addresses | found)
+    if used := [f"{service} ({', '.join(map(str, at))})" for service, at in found.items() if at]:
         note(f"Using the running {', '.join(used)}")
-    missing = [service for service in needed if not fleet.addresses[service]]
-    fleet.compile_seconds = await compile_once() if missing else 0.0
-    async with running(missing, private=True) as children, contextlib.aclosing(fleet):
-        fleet.addresses |= {child.service: [Address(LOOPBACK, child.port)] for child in children}
+    missing = [service for service in needed if not found[service]]
+    fleet.compile_seconds += await compile_once() if missing else 0.0
+    async with running(missing, private=True) as children:
+        fleet.addresses |= found | {child.service: [Address(LOOPBACK, child.port)] for child in children}
+        yield
+
+
+@contextlib.asynccontextmanager
+async def assemble(deployment: Deployment, services: Iterable[Service]) -> AsyncIterator[Fleet]:
+    fleet = Fleet(deployment, {})
+    async with enlist(fleet, services), contextlib.aclosing(fleet):
         yield fleet
