@@ -90,6 +90,39 @@ def evaluate(
 
 
 @scrimmage.command()
+@click.argument("players", nargs=-1, required=True, metavar="PLAYER...")
+@click.option("--game", type=click.Choice(["bloodbowl", "rps"], False), help="[default: the first run's, or bloodbowl]")
+@click.option("--size", type=click.Choice([1, 3, 5, 7, 11]), help="Players a side.  [default: the first run's, or 11]")
+@click.option(
+    "--games", type=click.IntRange(1, 1_000_000), default=100, metavar="N", show_default=True, help="For each pair."
+)
+@click.option("--seed", type=SEED, default=0, metavar="N", show_default=True)
+@click.option("--engine", type=click.Choice(["native", "botbowl"], False), help="[default: native]")
+@click.option(
+    "--out",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE.png",
+    help="The picture.  [default: tournament.png, numbered if that exists]",
+)
+@json_option
+def tournament(
+    players: tuple[str, ...],
+    game: str | None,
+    size: int | None,
+    games: int,
+    seed: int,
+    engine: str | None,
+    out: Path | None,
+    as_json: bool,
+) -> None:
+    """Play a round robin of 2 to 32 players, and rate them. PLAYER is as for eval."""
+    from .tournament import run
+
+    rules = {key: value for key, value in {"game": game, "size": size, "engine": engine}.items() if value}
+    run(players, rules, games, seed, out, as_json)
+
+
+@scrimmage.command()
 @click.argument("name", required=False)
 def campaign(name: str | None) -> None:
     """List the built-in campaigns, or print one as commented TOML."""
