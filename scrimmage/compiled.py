@@ -3,16 +3,17 @@
 import functools
 import hashlib
 import sys
+from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
 
 import platformdirs
 
 LIBRARY = Path(__file__).parent / "bloodbowl"
-_CALLED_INTO = ("state.py", "actions.py", "jit.py", "rules/*.py", "bots/paths.py", "bots/random.py")
+_CALLED_INTO = ("state.py", "actions.py", "jit.py", "rules/*.py")
 
 
-def _digest(paths: list[Path]) -> str:
+def digest(paths: Iterable[Path]) -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).hexdigest()[:16]
 
 
@@ -24,4 +25,4 @@ def cache_folder() -> Path:
     """
     shared = [path for pattern in _CALLED_INTO for path in LIBRARY.glob(pattern)]
     tools = f"{sys.implementation.cache_tag}-numba-{version('numba')}"
-    return platformdirs.user_cache_path("scrimmage") / tools / _digest(shared)
+    return platformdirs.user_cache_path("scrimmage") / tools / digest(shared)
