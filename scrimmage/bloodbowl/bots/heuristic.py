@@ -23,6 +23,7 @@ from ..rules.pitch import (
     has_ball,
     has_skill,
     holds,
+    is_marked,
     markers,
     move,
     on_pitch,
@@ -30,12 +31,17 @@ from ..rules.pitch import (
     to_end_zone,
 )
 from ..state import NOBODY, NOWHERE, ROUNDS, Declared, Game, Prompt, Skill
-from .paths import Paths, explore, with_skill
+from .paths import Paths, best_run, explore, with_skill
 from .random import role_formation
 
 TOUCHDOWN, PICK_UP, SACK, KNOCK_DOWN, STAND_UP = 100.0, 45.0, 45.0, 9.0, 4.0
 FALL, FALL_WITH_BALL = 16.0, 55.0
 WORTH_DOING = 0.3
+LEAST_CHANCE = 0.15  # of the paths that it considers
+
+_WORST_FIRST = np.sort(FACES)
+_WITH_BLOCK = _WORST_FIRST[[0, 2, 3, 1, 4, 5]]  # when "both down" floors only the defender, it beats a push
+_CHOSEN = np.diff((np.arange(7) / 6) ** np.arange(4)[:, None])  # by dice: the chance that each rank is the highest
 
 Option = TypeVar("Option", bound=tuple[Any, ...])
 
@@ -68,7 +74,8 @@ def _standing(g: Game, p: int, square: int) -> float:
 @rule
 def _fall_cost(g: Game, p: int) -> float:
     if has_ball(g, p):
-        return 5.0 if g.round == ROUNDS else FALL_WITH_BALL
+        unprotected = g.size == 1 or is_marked(g, p)  # so staying would not be safe either
+        return 5.0 if g.round == ROUNDS else FALL_WITH_BALL / 2 if unprotected else FALL_WITH_BALL
     return FALL
 
 
@@ -90,14 +97,10 @@ def _face_worth(g: Game, attacker: int, defender: int, face: int) -> float:
 def _block_worth(g: Game, attacker: int, defender: int) -> tuple[float, float]:
     """The expected worth of the die that will be chosen, and the chance of staying up."""
     dice = block_dice(g, attacker, defender)
-    sign, worth, safety = 1 if dice > 0 else -1, 0.0, 0.0
-    for i, face in enumerate(FACES):
-        value = _face_worth(g, attacker, defender, face)
-        rank = 0  # among the faces, from the chooser's worst
-        for j, rival in enumerate(FACES):
-            difference = sign * (value - _face_worth(g, attacker, defender, rival))
-            rank += difference > 0 or (difference == 0 and j < i)
-        odds = ((rank + 1) / 6) ** abs(dice) - (rank / 6) ** abs(dice)
+    worth, safety = 0.0, 0.0
+    both_down = _face_worth(g, attacker, defender, Action.SELECT_BOTH_DOWN)
+    for rank, face in enumerate(_WITH_BLOCK if both_down > 1 else _WORST_FIRST):
+        value, odds = _face_worth(g, attacker, defender, face), _CHOSEN[abs(dice), rank if dice > 0 else 5 - rank]
         worth += odds * value
         safety += odds * (value >= 0)
     return worth, safety
@@ -122,10 +125,14 @@ def _best_block(g: Game, p: int, square: int) -> tuple[float, float, int]:
 def _plan(g: Game, p: int, blitzing: bool, paths: Paths) -> tuple[float, float, int]:
     """The gain and the safety of the player's best path in `paths`, and the square of its first step or its block."""
     here = _standing(g, p, g.players[p].square)
-    best = (0.0, 1.0, NOWHERE)
+    best, scoring_freely = (0.0, 1.0, NOWHERE), blitzing and has_ball(g, p) and best_run(g, p, paths)[0] > 0.8
     for path in range(paths.count):
         square, odds, first = paths.square[path] + 0, paths.chance[path], paths.first[path] + 0
+        if blitzing and not markers(g, p, square):
+            continue
         gain, safety = _standing(g, p, square) - here - 0.01 * (paths.steps_left[0] - paths.steps_left[path]), 1.0
+        if square == g.ball and path and to_end_zone(g, g.side, square) <= paths.steps_left[path]:
+            gain += TOUCHDOWN / 2
         if blitzing:
             if paths.steps_left[path] <= -GO_FOR_ITS or odds < 0.5 or (path and ball_lies_on(g, square)):
                 continue
@@ -134,6 +141,8 @@ def _plan(g: Game, p: int, blitzing: bool, paths: Paths) -> tuple[float, float, 
                 continue
             odds *= chance(GO_FOR_IT_TARGET) if paths.steps_left[path] < 1 else 1.0
             gain, first = worth + 0.3 * gain, first if path else target
+            if has_ball(g, p) and to_end_zone(g, g.side, square) < paths.steps_left[path] and not scoring_freely:
+                gain += TOUCHDOWN / 4  # he may clear his own way
         if odds < 1:
             odds = (odds + with_skill(odds, can_reroll(g, g.side))) / 2
         value = odds * gain - (1 - odds) * _fall_cost(g, p)
@@ -149,23 +158,30 @@ def _urgency(gain: float, safety: float) -> float:
 
 
 @rule
+def _best_use(g: Game, p: int, paths: Paths) -> tuple[float, float, int]:
+    """The gain, the safety and the kind of the player's best action."""
+    player = g.players[p]
+    explore(g, p, paths, LEAST_CHANCE, NOWHERE)
+    moving, safety, _ = _plan(g, p, False, paths)
+    best = (moving + (0.0 if player.up else STAND_UP), safety, Action.START_MOVE.value)
+    if player.up and not g.spent[Declared.BLOCK.value]:
+        worth, safety, _ = _best_block(g, p, player.square)
+        best = _better(best, (worth, safety, Action.START_BLOCK.value))
+    if not g.spent[Declared.BLITZ.value]:
+        gain, safety, _ = _plan(g, p, True, paths)
+        if gain > WORTH_DOING:  # the one blitz should go to the best target, so it weighs double
+            best = _better(best, (2 * gain, safety, Action.START_BLITZ.value))
+    return best
+
+
+@rule
 def _declare(g: Game, paths: Paths) -> int:
     best = (0.0, Action.END_TURN.value)
     for i in range(g.legal_count):
         kind, square = decode(g, g.legal[i])
-        p = g.at[square] + 0
-        if kind == Action.START_BLOCK:
-            worth, safety, _ = _best_block(g, p, square)
-            best = _better(best, (_urgency(worth, safety), g.legal[i] + 0)) if worth > WORTH_DOING else best
-        elif kind == Action.START_MOVE:
-            explore(g, p, paths)
-            gain, safety, _ = _plan(g, p, False, paths)
-            urgency = _urgency(gain + (0.0 if g.players[p].up else STAND_UP), safety)
-            best = _better(best, (urgency, g.legal[i] + 0)) if urgency else best
-            if not g.spent[Declared.BLITZ.value]:
-                gain, safety, _ = _plan(g, p, True, paths)
-                if gain > WORTH_DOING:  # the one blitz should go to the best target, so it weighs double
-                    best = _better(best, (_urgency(2 * gain, safety), index_of(g, Action.START_BLITZ, square)))
+        if kind == Action.START_MOVE:
+            gain, safety, kind = _best_use(g, g.at[square], paths)
+            best = _better(best, (_urgency(gain, safety), index_of(g, kind, square)))
     return best[1]
 
 
@@ -177,7 +193,7 @@ def _act(g: Game, paths: Paths) -> int:
     if g.declared == Declared.BLOCK:
         square = _best_block(g, p, g.players[p].square)[2]
     else:
-        explore(g, p, paths)
+        explore(g, p, paths, LEAST_CHANCE, NOWHERE)
         square = _plan(g, p, True, paths)[2] if g.declared == Declared.BLITZ and not g.has_blocked else NOWHERE
         square = square or _plan(g, p, False, paths)[2]
     if square == NOWHERE:
