@@ -116,7 +116,7 @@ def encode(games: Array) -> tuple[Array, Array]:
 
 
 @rule
-def _scaled(squares: int) -> float:
+def scaled(squares: int) -> float:
     return min(squares, FAR) / (FAR / 2)
 
 
@@ -126,7 +126,7 @@ def _reach(g: Game, p: int) -> int:
 
 
 @rule
-def _nearest(g: Game, side: int, square: int, unused: bool) -> int:
+def nearest_player(g: Game, side: int, square: int, unused: bool) -> int:
     """Squares to the nearest player of a side: of those who are unused, or else of those who stand."""
     nearest = 2 * FAR
     for p in team(g, side):
@@ -169,10 +169,10 @@ def _describe_match(g: Game, s: Situation) -> None:
 def _describe_ball(g: Game, s: Situation, nearest_unused: int) -> None:
     holder, remaining = carrier(g), to_end_zone(g, g.side, g.ball)
     s.ball_in_air, s.ball_loose = g.in_air, holder == NOBODY and not g.in_air
-    s.ball_progress, s.ball_to_end_zone = 1 - remaining / (g.width - 3), _scaled(remaining)
+    s.ball_progress, s.ball_to_end_zone = 1 - remaining / (g.width - 3), scaled(remaining)
     s.own_zones_on_ball, s.opposing_zones_on_ball = g.zones[g.side, g.ball] / 2, g.zones[other(g.side), g.ball] / 2
-    s.nearest_own, s.nearest_unused = _scaled(_nearest(g, g.side, g.ball, False)), _scaled(nearest_unused)
-    s.nearest_opposing = _scaled(_nearest(g, other(g.side), g.ball, False))
+    s.nearest_own, s.nearest_unused = scaled(nearest_player(g, g.side, g.ball, False)), scaled(nearest_unused)
+    s.nearest_opposing = scaled(nearest_player(g, other(g.side), g.ball, False))
     if holder != NOBODY and g.players[holder].side == g.side:
         s.ball_ours, s.carrier_unused = 1, not g.players[holder].used
         s.end_zone_in_reach = remaining <= _reach(g, holder)
@@ -187,7 +187,7 @@ def _describe_action(g: Game, s: Situation) -> None:
     s.active_carries, s.active_up, s.has_blocked = p == carrier(g), player.up, g.has_blocked
     s.active_steps, s.active_sprints = steps_left(g, p) / 4, steps_left(g, p) < 1
     s.active_markers = markers(g, p, player.square) / 2
-    s.active_to_ball = _scaled(distance(player.square, g.ball))
+    s.active_to_ball = scaled(distance(player.square, g.ball))
     s.active_reaches_ball = 0 < distance(player.square, g.ball) <= _reach(g, p)
     if g.blocking and g.target != NOBODY:
         s.block_dice, s.target_carries = g.block_dice / 2, g.target == carrier(g)
@@ -195,19 +195,19 @@ def _describe_action(g: Game, s: Situation) -> None:
 
 
 @rule
-def _describe_square(g: Game, o: Option, square: int) -> None:
+def describe_square(g: Game, o: Option, square: int) -> None:
     remaining = to_end_zone(g, g.side, square)
     o.own_zones, o.opposing_zones = g.zones[g.side, square] / 2, g.zones[other(g.side), square] / 2
     o.crowd, o.sideline = not on_pitch(g, square), y_of(square) == 1 or y_of(square) == g.height - 2
     o.end_zone, o.progress = remaining == 0, 1 - remaining / (g.width - 3)
     if g.ball != NOWHERE:
         squares = distance(square, g.ball)
-        o.on_ball, o.beside_ball, o.to_ball = squares == 0, squares == 1, _scaled(squares)
+        o.on_ball, o.beside_ball, o.to_ball = squares == 0, squares == 1, scaled(squares)
         o.ahead_of_ball = max(-3, min(3, to_end_zone(g, g.side, g.ball) - remaining)) / 3
 
 
 @rule
-def _describe_player(g: Game, o: Option, p: int, nearest_unused: int) -> None:
+def describe_player(g: Game, o: Option, p: int, nearest_unused: int) -> None:
     player = g.players[p]
     o.role[player.role], o.own, o.prone, o.carries = 1, player.side == g.side, not player.up, p == carrier(g)
     if player.side == g.side:
@@ -217,12 +217,12 @@ def _describe_player(g: Game, o: Option, p: int, nearest_unused: int) -> None:
 
 
 @rule
-def _describe_step(g: Game, o: Option, p: int, square: int) -> None:
+def describe_step(g: Game, o: Option, p: int, square: int) -> None:
     origin, middle = g.players[p].square, g.height // 2
     o.stays = square == origin
     o.advances = np.sign(to_end_zone(g, g.side, origin) - to_end_zone(g, g.side, square))
     o.nears_centre = np.sign(abs(y_of(origin) - middle) - abs(y_of(square) - middle))
-    o.nearest_opponent = _scaled(_nearest(g, other(g.side), square, False))
+    o.nearest_opponent = scaled(nearest_player(g, other(g.side), square, False))
     if p == carrier(g):
         o.advances_ball = o.advances
     else:
@@ -231,17 +231,17 @@ def _describe_step(g: Game, o: Option, p: int, square: int) -> None:
 
 
 @rule
-def _describe_option(g: Game, o: Option, index: int, nearest_unused: int) -> None:
+def describe_option(g: Game, o: Option, index: int, nearest_unused: int) -> None:
     kind, square = decode(g, index)
     o.kind[kind] = 1
     if square == NOWHERE:
         return
-    _describe_square(g, o, square)
+    describe_square(g, o, square)
     there = g.at[square]
     if there != NOBODY:
-        _describe_player(g, o, there, nearest_unused)
+        describe_player(g, o, there, nearest_unused)
     if Action.PUSH <= kind <= Action.HANDOFF:
-        _describe_step(g, o, g.subject, square)
+        describe_step(g, o, g.subject, square)
     if Action.MOVE <= kind <= Action.HANDOFF:
         o.risk = 2 * (1 - action_chance(g, kind, square))
     if kind == Action.BLOCK:
@@ -250,17 +250,22 @@ def _describe_option(g: Game, o: Option, index: int, nearest_unused: int) -> Non
         o.block_dice = _best_dice(g, there) / 2
 
 
+@rule
+def describe_situation(g: Game, s: Situation, nearest_unused: int) -> None:
+    _describe_match(g, s)
+    if g.ball != NOWHERE:
+        _describe_ball(g, s, nearest_unused)
+    if g.declared != Declared.NONE and g.players[g.active].place == Place.PITCH:
+        _describe_action(g, s)
+
+
 @kernel
 def _encode(games: Array, situations: Array, options: Array) -> None:
     count = 0
     for i in range(len(games)):
-        g, situation = games[i], situations[i]
-        nearest_unused = _nearest(g, g.side, g.ball, True)
-        _describe_match(g, situation)
-        if g.ball != NOWHERE:
-            _describe_ball(g, situation, nearest_unused)
-        if g.declared != Declared.NONE and g.players[g.active].place == Place.PITCH:
-            _describe_action(g, situation)
+        g = games[i]
+        nearest_unused = nearest_player(g, g.side, g.ball, True)
+        describe_situation(g, situations[i], nearest_unused)
         for j in range(g.legal_count):
-            _describe_option(g, options[count + j], g.legal[j], nearest_unused)
+            describe_option(g, options[count + j], g.legal[j], nearest_unused)
         count += g.legal_count

@@ -1,4 +1,4 @@
-"""The mathematics of A2C, as pure functions.
+"""The mathematics of A2C and PPO, as pure functions.
 
 A batch holds decisions from many games, in the order in which they were made. Their legal actions differ in number,
 so logits are flat, and `rows` gives the decision that each belongs to.
@@ -54,6 +54,14 @@ class Losses(NamedTuple):
     entropy: Tensor
 
 
+class Acted(NamedTuple):
+    """What the network made of each decision when it was taken, and how far the policy may gain by leaving that."""
+
+    value_t: Tensor
+    log_prob_t: Tensor
+    clip: float
+
+
 def losses(
     logits: Tensor,
     rows: Tensor,
@@ -62,23 +70,33 @@ def losses(
     advantage_t: Tensor,
     known_t: Tensor,
     normalize: bool,
+    acted: Acted | None = None,
 ) -> Losses:
-    """Means over the decisions whose outcome is known (Mnih et al., 2016). `chosen_t` indexes the logits."""
+    """Means over the decisions whose outcome is known (Mnih et al., 2016). `chosen_t` indexes the logits.
+
+    With `acted`, the policy's objective is PPO's (Schulman et al., 2017).
+    """
     weight_t = known_t / known_t.sum()
     log_probs = log_softmax(logits, rows, len(value_t))
-    return_t = value_t.detach() + advantage_t
+    return_t = (acted.value_t if acted else value_t.detach()) + advantage_t
     if normalize:
         advantage_t = advantage_t - weight_t @ advantage_t
         advantage_t = advantage_t / (torch.sqrt(weight_t @ advantage_t.square()) + 1e-6)
+    log_prob_t = log_probs.index_select(0, chosen_t)
+    if acted:
+        ratio_t = (log_prob_t - acted.log_prob_t).exp()
+        gain_t = torch.minimum(advantage_t * ratio_t, advantage_t * ratio_t.clamp(1 - acted.clip, 1 + acted.clip))
+    else:
+        gain_t = advantage_t * log_prob_t
     return Losses(
-        policy_loss=-weight_t @ (advantage_t * log_probs.index_select(0, chosen_t)),
+        policy_loss=-weight_t @ gain_t,
         value_loss=weight_t @ (return_t - value_t).square(),
         entropy=-weight_t.index_select(0, rows) @ (log_probs.exp() * log_probs),
     )
 
 
 @kernel
-def sample(logits: Array, uniform: Array, counts: Array, choices: Array) -> None:
+def sample(logits: Array, uniform: Array, counts: Array, choices: Array, log_probs: Array) -> None:
     """Draw from each decision's softmax by its inverse distribution. `choices` counts within the decision."""
     start = 0
     for decision, count in enumerate(counts):
@@ -92,7 +110,7 @@ def sample(logits: Array, uniform: Array, counts: Array, choices: Array) -> None
         while remaining >= 0 and choice < count - 1:
             choice += 1
             remaining -= np.exp(own[choice] - top)
-        choices[decision] = choice
+        choices[decision], log_probs[decision] = choice, own[choice] - top - np.log(total)
         start += count
 
 

@@ -1,7 +1,6 @@
-"""The two networks. Each gives a logit for every legal action and a value for every decision."""
+"""The three networks. Each gives a logit for every option and a value for every decision."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,32 +10,25 @@ from torch.nn.functional import conv2d, linear
 from scrimmage.bloodbowl.actions import action_count
 from scrimmage.bloodbowl.jit import Array
 from scrimmage.bloodbowl.observation import LAYERS, observe, vector_length
-from scrimmage.bloodbowl.positions import legal_actions
+from scrimmage.bloodbowl.positions import legal_actions, pack, unpack
 from scrimmage.bloodbowl.state import BOARDS
 from scrimmage.errors import InputError
 from scrimmage.settings.campaign import BloodBowlCampaign
 
+from .batch import Batch
+from .choices import CHOICE_FACTS, Encoder
 from .features import OPTION_FACTS, SITUATION_FACTS, encode
+from .outlook import FIGURE_FACTS, OUTLOOK_FACTS, ROSTER
 
 KERNELS = (32, 64)
 
 
-class Batch(NamedTuple):
-    games: Array  # [decisions]
-    counts: Array  # int64 [decisions]: how many legal actions each has
-    starts: Array  # int64 [decisions]: where they start in `legal`
-    legal: Array  # int64 [options]
-    rows: Array  # int64 [options]: the decision of each
-
-    @classmethod
-    def of(cls, games: Array) -> "Batch":
-        decisions = np.arange(len(games))
-        counts, legal = (array.astype(np.int64) for array in legal_actions(games, decisions))
-        return cls(games, counts, counts.cumsum() - counts, legal, decisions.repeat(counts))
-
-
 class Network(nn.Module, ABC):
     critic: nn.Module
+
+    @abstractmethod
+    def look(self, games: Array) -> tuple[Batch, Array]:
+        """The games as a batch, and what each option stands for: an action, or for the planner an `Aim`."""
 
     @abstractmethod
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
@@ -55,25 +47,55 @@ def _like(weight: Tensor, array: Array) -> Tensor:
     return torch.from_numpy(array).to(weight.device, weight.dtype if array.dtype.kind == "f" else None)
 
 
+def _legal(games: Array) -> tuple[Array, Array]:
+    counts, legal = legal_actions(games, np.arange(len(games)))
+    return counts.astype(np.int64), legal.astype(np.int64)
+
+
 class Scorer(Network):
     """One small network scores each legal action from its own facts and a summary of the position."""
 
-    def __init__(self, hidden: int) -> None:
+    def __init__(self, hidden: int, situation_facts: int = SITUATION_FACTS, option_facts: int = OPTION_FACTS) -> None:
         super().__init__()
-        self.situation = nn.Linear(SITUATION_FACTS, 2 * hidden)
+        self.situation = nn.Linear(situation_facts, 2 * hidden)
         self.context = nn.Linear(2 * hidden, hidden)
-        self.option = nn.Linear(OPTION_FACTS, hidden, bias=False)
+        self.option = nn.Linear(option_facts, hidden, bias=False)
         self.mix = nn.Linear(hidden, hidden)
         self.actor = nn.Linear(hidden, 1, bias=False)
         self.critic = nn.Sequential(nn.Linear(2 * hidden, hidden), nn.ReLU(), nn.Linear(hidden, 1))
         nn.init.normal_(self.option.weight, std=0.25)  # an option has few facts that are not zero
 
+    def look(self, games: Array) -> tuple[Batch, Array]:
+        (situations, options), (counts, legal) = encode(games), _legal(games)
+        return Batch(situations, counts, options), legal
+
+    def _summarise(self, seen: Tensor) -> Tensor:
+        summary: Tensor = self.situation(seen).relu_()
+        return summary
+
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         weight = self.option.weight
-        situations, options = (_like(weight, facts) for facts in encode(batch.games))
-        summary = self.situation(situations).relu_()
+        summary, options = self._summarise(_like(weight, batch.seen)), _like(weight, batch.options)
         hidden = self.context(summary).index_select(0, _like(weight, batch.rows)).addmm_(options, weight.T).relu_()
         return self.mix(hidden).relu_() @ self.actor.weight[0], summary
+
+
+class Planner(Scorer):
+    """A scorer of whole moves. It sees the players as two sets, each pooled, so it too fits every board."""
+
+    def __init__(self, hidden: int) -> None:
+        super().__init__(hidden, OUTLOOK_FACTS + 2 * hidden, CHOICE_FACTS)
+        self.figure = nn.Linear(FIGURE_FACTS, hidden, bias=False)  # so that an absent player adds nothing
+        self._encode = Encoder()
+
+    def look(self, games: Array) -> tuple[Batch, Array]:
+        outlooks, counts, choices, aims = self._encode(games)
+        return Batch(outlooks, counts, choices), aims
+
+    def _summarise(self, seen: Tensor) -> Tensor:
+        figures = self.figure(seen[:, OUTLOOK_FACTS:].reshape(-1, FIGURE_FACTS)).relu_()
+        teams = figures.view(len(seen), 2, ROSTER, -1).sum(2).flatten(1) / 4
+        return super()._summarise(torch.cat([seen[:, :OUTLOOK_FACTS], teams], 1))
 
 
 class Convolutional(Network):
@@ -106,19 +128,24 @@ class Convolutional(Network):
             self._cast = cast
         return self._cast
 
-    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        if (batch.games["size"] != self.size).any():
+    def look(self, games: Array) -> tuple[Batch, Array]:
+        """Positions stay packed, as the layers are several hundred times their size."""
+        if (games["size"] != self.size).any():
             raise InputError(f"this convolutional network plays only size {self.size}")
+        counts, legal = _legal(games)
+        return Batch(pack(games, np.arange(len(games))), counts, legal), legal
+
+    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         weight = self.actor.weight
         first, first_bias, second, second_bias, dense, dense_bias = self._heavy_weights()
-        spatial, vector, _ = observe(batch.games)
+        spatial, vector, _ = observe(unpack(batch.seen))
         board = _like(first, spatial).contiguous(memory_format=torch.channels_last)
         board = conv2d(board, first, first_bias, padding=1).relu_()
         board = conv2d(board, second, second_bias, padding=1).relu_().permute(0, 2, 3, 1).flatten(1)
         both = torch.cat([board, self.vector(_like(weight, vector)).relu_().to(board.dtype)], 1)
         summary = linear(both, dense, dense_bias).relu_().to(weight.dtype)
         # Masked actions get no probability and no gradient, so only the head's rows for legal ones are computed.
-        legal, rows = _like(weight, batch.legal), _like(weight, batch.rows)
+        legal, rows = _like(weight, batch.options), _like(weight, batch.rows)
         products = weight.index_select(0, legal) * summary.index_select(0, rows)
         return products.sum(1) + self.actor.bias.index_select(0, legal), summary
 
@@ -130,4 +157,6 @@ def build(campaign: BloodBowlCampaign, heavy_type: torch.dtype | None = None) ->
         torch.manual_seed(campaign.seed)
         if settings.network == "scorer":
             return Scorer(settings.hidden)
+        if settings.network == "planner":
+            return Planner(settings.hidden)
         return Convolutional(campaign.size, settings.hidden, heavy_type)

@@ -2,12 +2,15 @@
 
 import warnings
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from scrimmage import checkpoint
 from scrimmage.bloodbowl.bots import Bot
+from scrimmage.bloodbowl.bots.paths import Paths
 from scrimmage.bloodbowl.jit import Array, kernel
 from scrimmage.bloodbowl.positions import pack, unpack
 from scrimmage.bloodbowl.rules.dice import noise
@@ -15,8 +18,9 @@ from scrimmage.checkpoint import POLICY, Tensors
 from scrimmage.errors import InputError
 from scrimmage.settings.campaign import BloodBowlCampaign
 
-from . import maths
-from .networks import Batch, Network, build
+from . import maths, plans
+from .batch import Batch
+from .networks import Network, Planner, build
 
 
 @kernel
@@ -25,14 +29,50 @@ def _uniform(games: Array, seed: np.uint64, numbers: Array, uniform: Array) -> N
         uniform[i] = (noise(games[i], seed, numbers[i]) >> np.uint64(11)) / 2.0**53
 
 
-def choose(network: Network, batch: Batch, seed: int, numbers: Array, temperature: float = 1.0) -> Array:
-    """Sample each decision's choice, as a place among its legal actions."""
-    with torch.inference_mode():
-        logits = network(batch)[0].cpu().numpy().astype(np.float64) / temperature
-    uniform, choices = np.empty(len(numbers)), np.empty(len(numbers), np.int64)
-    _uniform(batch.games, np.uint64(seed), numbers, uniform)
-    maths.sample(logits, uniform, batch.counts, choices)
-    return choices
+class Decided(NamedTuple):
+    """The decisions that a network took in one tick."""
+
+    places: Array  # among the tick's games; the others went on with a plan
+    batch: Batch
+    choices: Array  # each as a place among its decision's options
+    log_probs: Array
+    summary: Tensor
+
+
+class Hand:
+    """Plays a network's choices in one set of slots, and keeps the planner's plans for them."""
+
+    def __init__(self, network: Network, temperature: float = 1.0) -> None:
+        self._network, self._temperature = network, temperature
+        self._plans, self._scratch = np.zeros(0, plans.Plan.dtype), np.empty(1, Paths.dtype)
+
+    def _decide(self, games: Array, seed: int, numbers: Array, places: Array) -> tuple[Array, Decided]:
+        batch, meanings = self._network.look(games)
+        with torch.inference_mode():
+            logits, summary = self._network(batch)
+        uniform, log_probs, choices = np.empty(len(games)), np.empty(len(games)), np.empty(len(games), np.int64)
+        _uniform(games, np.uint64(seed), numbers, uniform)
+        tempered = logits.cpu().numpy().astype(np.float64) / self._temperature
+        maths.sample(tempered, uniform, batch.counts, choices, log_probs)
+        return meanings[batch.starts + choices], Decided(places, batch, choices, log_probs, summary)
+
+    def act(self, positions: Array, slots: Array, seed: int, numbers: Array) -> tuple[Array, Decided | None]:
+        """An action for each packed position."""
+        actions, games = np.empty(len(slots), np.int64), unpack(positions)
+        if not len(slots):
+            return actions, None
+        if not isinstance(self._network, Planner):
+            return self._decide(games, seed, numbers, np.arange(len(slots)))
+        if (missing := slots.max() + 1 - len(self._plans)) > 0:
+            self._plans = np.concatenate([self._plans, np.zeros(missing, plans.Plan.dtype)])
+        plans.follow(games, slots, self._plans, actions)
+        if not len(places := np.flatnonzero(actions == plans.UNDECIDED)):
+            return actions, None
+        games, first = unpack(positions[places]), np.empty(len(places), np.int64)
+        aims, decided = self._decide(games, seed, numbers[places], places)
+        plans.begin(games, slots[places], aims, self._plans, self._scratch, first)
+        actions[places] = first
+        return actions, decided
 
 
 def weights(network: Network) -> Tensors:
@@ -56,16 +96,26 @@ class FrozenPolicy:
         self.network = build(campaign)
         load_weights(self.network, tensors)
         self.network.double()
+        self._hand = self.hand()
+
+    def hand(self) -> Hand:
+        return Hand(self.network, self.TEMPERATURE)
 
     def __call__(self, games: Array, slots: Array, seed: int, numbers: Array) -> Array:
-        return self.act(unpack(pack(games, slots)), seed, numbers)
+        return self._hand.act(pack(games, slots), slots, seed, numbers)[0]
 
-    def act(self, games: Array, seed: int, numbers: Array) -> Array:
-        if not len(games):
-            return np.empty(0, np.int64)
-        batch = Batch.of(games)
-        actions: Array = batch.legal[batch.starts + choose(self.network, batch, seed, numbers, self.TEMPERATURE)]
-        return actions
+    def inspect(self, positions: Array) -> list[tuple[list[int], list[float], float]]:
+        """For each packed position: the actions at which its options end, their probabilities, and its value."""
+        batch, meanings = self.network.look(unpack(positions))
+        with torch.inference_mode():
+            logits, summary = self.network(batch)
+            log_probs = maths.log_softmax(logits / self.TEMPERATURE, torch.from_numpy(batch.rows), len(positions))
+            values = self.network.value(summary).tolist()
+        actions, views = meanings["action"] if meanings.dtype.names else meanings, []
+        for start, end, value in zip(batch.starts, batch.counts.cumsum(), values, strict=True):
+            distinct, groups = np.unique(actions[start:end], return_inverse=True)
+            views.append((distinct.tolist(), np.bincount(groups, log_probs[start:end].exp().numpy()).tolist(), value))
+        return views
 
 
 def load_bot(path: Path) -> Bot:

@@ -3,7 +3,6 @@
 import hashlib
 import itertools
 import math
-from abc import abstractmethod
 from collections.abc import Mapping
 
 import numpy as np
@@ -11,16 +10,16 @@ import torch
 
 from scrimmage.bloodbowl.jit import Array
 from scrimmage.bloodbowl.messages import Tick, read_tick, write_actions
-from scrimmage.bloodbowl.positions import unpack
+from scrimmage.bloodbowl.positions import POSITION_BYTES
 from scrimmage.checkpoint import Tensors
+from scrimmage.errors import InputError
 from scrimmage.protocol.actor import Player
 from scrimmage.protocol.learner import Run
 from scrimmage.protocol.pb.campaign_pb2 import Meeting
 from scrimmage.settings.campaign import BloodBowlCampaign
 
 from .learner import Learner, thread_count
-from .networks import Batch
-from .policy import FrozenPolicy, choose, weights
+from .policy import Decided, FrozenPolicy, Hand, weights
 from .replicas import Replicas
 from .rollout import Rollout
 
@@ -28,29 +27,31 @@ from .rollout import Rollout
 class _CoachRun(Run):
     def __init__(self, campaign: BloodBowlCampaign) -> None:
         super().__init__()
-        self._seats = itertools.count()
+        self.seats = itertools.count()
         self.defer(torch.set_num_threads, thread_count(campaign.learner))
         self.defer(torch.set_flush_denormal, True)  # the gradients of all but impossible actions are that small
 
-    def player(self, seed: int) -> Player:
-        return _Coach(self, next(self._seats), seed)
-
-    @abstractmethod
-    def decide(self, seat: int, seed: int, tick: Tick) -> Array: ...
+    def note(self, seat: int, tick: Tick, decided: Decided | None) -> None:
+        """A seat has answered a tick."""
 
     def leave(self, seat: int) -> None:
         """The seat's trial has ended."""
 
 
 class _Coach(Player):
-    def __init__(self, run: _CoachRun, seat: int, seed: int) -> None:
-        self._run, self._seat, self._seed = run, seat, seed
+    def __init__(self, run: _CoachRun, hand: Hand, seed: int) -> None:
+        self._run, self._hand, self._seat, self._seed = run, hand, next(run.seats), seed
+
+    def _answer(self, tick: Tick) -> Array:
+        actions, decided = self._hand.act(tick.positions, tick.slots, self._seed, tick.numbers)
+        self._run.note(self._seat, tick, decided)
+        return actions
 
     async def act(self, observation: bytes, reward: float) -> bytes:
         tick = read_tick(observation)
         if not len(tick.slots) and not tick.endings:
             return b""
-        return write_actions(await self._run.call(self._run.decide, self._seat, self._seed, tick))
+        return write_actions(await self._run.call(self._answer, tick))
 
     async def finish(self, observation: bytes, reward: float) -> None:
         await self.act(observation, reward)  # it holds the rewards of the last games
@@ -65,8 +66,13 @@ class FrozenRun(_CoachRun):
         self.halted = True
         self._policy = FrozenPolicy(campaign, tensors)
 
-    def decide(self, seat: int, seed: int, tick: Tick) -> Array:
-        return self._policy.act(unpack(tick.positions), seed, tick.numbers)
+    def player(self, seed: int) -> Player:
+        return _Coach(self, self._policy.hand(), seed)
+
+    def inspect(self, positions: bytes) -> list[tuple[list[int], list[float], float]]:
+        if not positions or len(positions) % POSITION_BYTES:
+            raise InputError(f"positions take {POSITION_BYTES} bytes each")
+        return self._policy.inspect(np.frombuffer(positions, np.uint8).reshape(-1, POSITION_BYTES))
 
     def tensors(self) -> Tensors:
         return weights(self._policy.network)
@@ -80,17 +86,18 @@ class LearningRun(_CoachRun):
         self.steps = self._learner.steps
         self._finished = self.halted = self.steps >= self._limit  # finished: no replica will wait for this one again
 
-    def decide(self, seat: int, seed: int, tick: Tick) -> Array:
-        actions = choices = np.empty(0, np.int64)
-        if len(tick.slots):
-            batch = Batch.of(unpack(tick.positions))
-            choices = choose(self._learner.network, batch, seed, tick.numbers)
-            actions = batch.legal[batch.starts + choices]
-        if not self.halted:
-            self._rollout.add(seat, tick, choices)
-            if self._is_due():
-                self.defer(self._update)  # behind this answer, so the other services work in the meantime
-        return actions
+    def player(self, seed: int) -> Player:
+        return _Coach(self, Hand(self._learner.network), seed)
+
+    def note(self, seat: int, tick: Tick, decided: Decided | None) -> None:
+        if self.halted:
+            return
+        self._rollout.pay(seat, tick)
+        if decided:
+            slots, values = tick.slots[decided.places], self._learner.judge(decided)
+            self._rollout.add(seat, slots, decided.batch, decided.choices, decided.log_probs, values)
+        if self._is_due():
+            self.defer(self._update)  # behind this answer, so the other services work in the meantime
 
     def _is_due(self) -> bool:
         share = (self._limit - self.steps) / (self._replicas.count if self._replicas else 1)
@@ -99,13 +106,14 @@ class LearningRun(_CoachRun):
     def _update(self) -> None:
         if not self._is_due():
             return
-        learner, decisions = self._learner, self._rollout.known
-        statistics = learner.backward(self._rollout.rows)
-        self.on_steps(decisions)
-        if self._replicas:
-            decisions = self._replicas.average(learner.gradients(), decisions)
-        if decisions:
-            learner.step(decisions)
+        learner, lessons = self._learner, self._learner.lessons(self._rollout)
+        decisions = own = self._rollout.known
+        self.on_steps(own)
+        for number, lesson in enumerate(lessons, 1):
+            statistics = learner.backward(lesson)
+            if self._replicas and not (decisions := self._replicas.average(learner.gradients(), own)):
+                break
+            learner.step(decisions if number == len(lessons) else 0)
             self.steps, self.statistics = learner.steps, statistics
         self._rollout.restart()
         if not decisions or self.steps >= self._limit:

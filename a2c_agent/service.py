@@ -11,20 +11,21 @@ from scrimmage.protocol.actor import BLOOD_BOWL_CLASS, serve_actor
 from scrimmage.protocol.learner import Learner, Run
 from scrimmage.protocol.pb.campaign_pb2 import RunSettings
 from scrimmage.protocol.serving import Host
-from scrimmage.settings.campaign import BloodBowlCampaign, Campaign
+from scrimmage.settings.campaign import A2C, BloodBowlCampaign, Campaign
 
 from . import maths
-from .networks import Batch, build
-from .policy import choose
+from .networks import build
+from .policy import Hand
 from .replicas import Replicas
 from .runs import FrozenRun, LearningRun
 
 
 def _warm_up() -> None:
     """Load the compiled code now, so that the first trial does not wait for it."""
-    games, zeros = unpack(opening_position()), np.zeros(1, np.float32)
-    observe(games)
-    choose(build(BloodBowlCampaign()), Batch.of(games), 0, np.zeros(1, np.uint64))
+    position, zeros = opening_position(), np.zeros(1, np.float32)
+    observe(unpack(position))
+    for settings in (A2C(), A2C(network="planner")):
+        Hand(build(BloodBowlCampaign(learner=settings))).act(position, np.arange(1), 0, np.zeros(1, np.uint64))
     maths.advantages(zeros, zeros, np.array([maths.NO_SUCCESSOR]), np.zeros(1, np.bool_), 1.0, 1.0)
 
 

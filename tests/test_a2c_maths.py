@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scrimmage.a2c_agent import maths
+from scrimmage.a2c_agent.batch import Batch
 from scrimmage.a2c_agent.rollout import Rollout
 from scrimmage.bloodbowl.messages import Tick
-from scrimmage.bloodbowl.positions import POSITION_BYTES
 from scrimmage.protocol.pb.bloodbowl_pb2 import Ending
 
 
@@ -61,6 +61,19 @@ def test_losses_by_hand():
     assert normalized.value_loss.item() == pytest.approx(2.5)
 
 
+def test_ppo_gains_nothing_beyond_the_clip_and_still_loses():
+    # Every choice now has 3/4 and had 1/2: a ratio of 1.5. The last is unchanged.
+    logits = torch.tensor([0, math.log(3)] * 3, requires_grad=True)
+    rows, chosen, advantage = torch.tensor([0, 0, 1, 1, 2, 2]), torch.tensor([1, 3, 5]), torch.tensor([1.0, -1, 2])
+    acted = maths.Acted(torch.tensor([5.0, 5, 5]), torch.tensor([0.5, 0.5, 0.75]).log(), clip=0.2)
+    losses = maths.losses(logits, rows, chosen, torch.full((3,), 6.0), advantage, torch.ones(3), False, acted)
+
+    assert losses.policy_loss.item() == pytest.approx(-(1.2 - 1.5 + 2) / 3)
+    assert losses.value_loss.item() == pytest.approx((0 + 4 + 1) / 3)
+    losses.policy_loss.backward()
+    assert logits.grad.tolist() == pytest.approx([0, 0, -0.125, 0.125, 1 / 6, -1 / 6])
+
+
 ragged = st.lists(st.lists(st.floats(-1000, 1000, width=32), min_size=1, max_size=6), min_size=1, max_size=5)
 
 
@@ -74,9 +87,12 @@ def test_log_softmax_is_torchs_within_each_decision(decisions):
 
 @pytest.mark.parametrize(("uniform", "choice"), [(0, 0), (0.24, 0), (0.26, 2), (0.74, 2), (0.76, 3), (1 - 2**-53, 3)])
 def test_sampling_follows_the_distribution_and_skips_the_impossible(uniform, choice):
-    choices = np.empty(2, np.int64)
-    maths.sample(np.array([7.0, 0, -1e9, math.log(2), 0]), np.array([0.9, uniform]), np.array([1, 4]), choices)
+    choices, log_probs = np.empty(2, np.int64), np.empty(2)
+    maths.sample(
+        np.array([7.0, 0, -1e9, math.log(2), 0]), np.array([0.9, uniform]), np.array([1, 4]), choices, log_probs
+    )
     assert choices.tolist() == [0, choice]
+    assert np.exp(log_probs) == pytest.approx([1, 0.5 if choice == 2 else 0.25])
 
 
 def test_learning_rate_halves_at_the_stated_step():
@@ -84,10 +100,15 @@ def test_learning_rate_halves_at_the_stated_step():
     assert maths.learning_rate(0.6, 0, 10**9) == 0.6
 
 
+def pay(rollout, seat, slots, rewards, endings=()):
+    rollout.pay(seat, Tick(np.array(slots, np.int64), None, np.array(rewards, np.float32), None, endings))
+
+
 def add(rollout, seat, slots, rewards, endings=()):
-    positions = np.zeros((len(slots), POSITION_BYTES), np.uint8)
-    tick = Tick(np.array(slots, np.int64), None, np.array(rewards, np.float32), positions, endings)
-    rollout.add(seat, tick, np.array(slots, np.int64))
+    """A decision in slot n has n + 1 options, which are all n."""
+    pay(rollout, seat, slots, rewards, endings)
+    slots = np.array(slots, np.int64)
+    rollout.add(seat, slots, Batch(slots, slots + 1, slots.repeat(slots + 1)), slots, 0, 0)
 
 
 def links(rollout):
@@ -102,6 +123,14 @@ def test_a_reward_goes_to_the_last_decision_of_its_own_game_and_seat():
     add(rollout, 0, [0], [9], [Ending(slot=0, reward=5)])  # the slot's next game starts in the same tick
     assert links(rollout) == [(-1, 5, True), (3, 2, False), (-1, 0, False), (-1, 0, False), (-1, 0, False)]
     assert rollout.known == 2
+
+
+def test_a_decision_earns_all_that_its_plan_does():
+    rollout = Rollout()
+    add(rollout, 0, [0, 1], [0, 0])
+    pay(rollout, 0, [0, 1], [1, 10])
+    add(rollout, 0, [0], [2], [Ending(slot=1, reward=20)])
+    assert links(rollout) == [(2, 3, False), (-1, 30, True), (-1, 0, False)]
 
 
 def test_a_truncated_game_is_neither_terminal_nor_linked_to_the_next():
@@ -120,5 +149,7 @@ def test_open_decisions_outlast_an_update():
     rollout.leave(1)
     rollout.restart()
     add(rollout, 0, [4], [2], [Ending(slot=3, reward=-1)])
-    assert rollout.rows["choice"].tolist() == [3, 4, 4]
+    assert rollout.rows["choice"].tolist() == rollout.batch.seen.tolist() == [3, 4, 4]
+    assert rollout.batch.options.tolist() == [3] * 4 + [4] * 10
+    assert rollout.batch.part(1, 2).options.tolist() == [4] * 5
     assert links(rollout) == [(-1, -1, True), (2, 2, False), (-1, 0, False)]

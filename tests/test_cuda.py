@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import torch
-from test_learner_resume import CAMPAIGNS, rollout_rows
+from test_learner_resume import CAMPAIGNS, lessons
 
 from scrimmage.a2c_agent.learner import Learner
 from scrimmage.errors import InputError
@@ -14,11 +14,12 @@ def on(device, name, tensors):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-@pytest.mark.parametrize("name", ["scorer", "cnn"])
+@pytest.mark.parametrize("name", ["scorer", "planner", "cnn"])
 def test_a_gpu_is_taken_learns_as_the_cpu_does_and_hands_its_run_back(name):
-    gpu, cpu, rows = on("auto", name, {}), on("cpu", name, {}), rollout_rows(CAMPAIGNS[name].size, 0)
+    gpu, cpu = on("auto", name, {}), on("cpu", name, {})
+    lesson = lessons(gpu, CAMPAIGNS[name].size, 0)[0]
     assert gpu.device.type == "cuda"
-    assert gpu.backward(rows) == pytest.approx(cpu.backward(rows), rel=1e-2, abs=1e-3)
+    assert gpu.backward(lesson) == pytest.approx(cpu.backward(lesson), rel=1e-2, abs=1e-3)
     for ours, theirs in zip(gpu.gradients(), cpu.gradients(), strict=True):
         torch.testing.assert_close(ours.cpu(), theirs, rtol=1e-2, atol=1e-3)
     gpu.step(60)

@@ -12,11 +12,16 @@ import pytest
 
 from scrimmage.checkpoint import Checkpoint, Counters
 from scrimmage.errors import ScrimmageError
-from scrimmage.settings.campaign import A2C, DQN, BloodBowlCampaign, RpsCampaign
+from scrimmage.settings.campaign import A2C, DQN, BloodBowlCampaign, Curriculum, RpsCampaign
 
 CAMPAIGNS = {
     "scorer": BloodBowlCampaign(size=3, learner=A2C(half_rate_steps=100)),
     "cnn": BloodBowlCampaign(size=1, learner=A2C(network="cnn", optimizer="rmsprop")),
+    "planner": BloodBowlCampaign(
+        size=3,
+        learner=A2C(network="planner", clip=0.2, epochs=2, minibatches=2),
+        curriculum=Curriculum(anneal_steps=500),
+    ),
     "dqn": RpsCampaign(learner=DQN(batch_size=8, replay_size=20, target_sync_steps=20)),
 }
 
@@ -33,9 +38,9 @@ def open_learner(campaign, tensors):
     return Learner(campaign, tensors)
 
 
-def rollout_rows(size, seed):
+def lessons(learner, size, seed):
+    from scrimmage.a2c_agent.policy import Hand
     from scrimmage.a2c_agent.rollout import Rollout
-    from scrimmage.bloodbowl.bots import random
     from scrimmage.bloodbowl.messages import Tick
     from scrimmage.bloodbowl.positions import pack
     from scrimmage.bloodbowl.table import NativeEngine, Table
@@ -43,11 +48,15 @@ def rollout_rows(size, seed):
 
     table, slots, rollout = Table(NativeEngine(size, 4, False), Rewards(), ask_forced=False), np.arange(4), Rollout()
     table.deal(slots, seed, slots)
+    hand = Hand(learner.network)
     for _ in range(16):
-        rewards = np.random.default_rng(seed).normal(size=4)
-        rollout.add(0, Tick(slots, table.numbers, rewards, pack(table.games, slots), ()), np.zeros(4, np.int64))
-        table.play(slots, random.choose(table.games, slots, seed, table.numbers))
-    return rollout.rows
+        tick = Tick(slots, table.numbers, np.random.default_rng(seed).normal(size=4), pack(table.games, slots), ())
+        actions, made = hand.act(tick.positions, slots, seed, table.numbers)
+        rollout.pay(0, tick)
+        if made:
+            rollout.add(0, slots[made.places], made.batch, made.choices, made.log_probs, learner.judge(made))
+        table.play(slots, actions)
+    return learner.lessons(rollout)
 
 
 def update(learner, campaign, seed):
@@ -57,8 +66,9 @@ def update(learner, campaign, seed):
         for a, b, c in np.random.default_rng(seed).integers(3, size=(campaign.learner.steps_per_update, 3)).tolist():
             learner.learn(Transition(State(a, b), c, a - c, State(c, a, 1), a == b))
     else:
-        learner.backward(rollout_rows(campaign.size, seed))
-        learner.step(60)
+        for lesson in lessons(learner, campaign.size, seed):
+            learner.backward(lesson)
+            learner.step(60)
 
 
 @pytest.mark.parametrize("name", CAMPAIGNS)
@@ -80,10 +90,10 @@ def test_a_resumed_learner_equals_an_uninterrupted_one(name, tmp_path):
 
 
 def test_a_gradient_that_is_not_finite_changes_nothing():
-    learner, rows = open_learner(CAMPAIGNS["scorer"], {}), rollout_rows(3, 0)
-    before = learner.tensors()
-    rows["reward"][0] = np.inf
-    learner.backward(rows)
+    learner = open_learner(CAMPAIGNS["scorer"], {})
+    before, (lesson,) = learner.tensors(), lessons(learner, 3, 0)
+    lesson.rows["reward"][0] = np.inf
+    learner.backward(lesson)
     with pytest.raises(ScrimmageError, match="not finite"):
         learner.step(60)
     np.testing.assert_equal(learner.tensors(), before)

@@ -34,7 +34,7 @@ def read_tick(observation: bytes) -> Tick:
         positions = np.frombuffer(message.positions, np.uint8).reshape(len(slots), POSITION_BYTES)
     except ValueError:
         raise InputError("the arrays of a Blood Bowl observation differ in length") from None
-    if len(slots) > MAX_GAMES_PER_TRIAL:
+    if max(len(slots) - 1, slots.max(initial=0), *(end.slot for end in message.endings)) >= MAX_GAMES_PER_TRIAL:
         raise InputError(f"a Blood Bowl observation holds more than {MAX_GAMES_PER_TRIAL} games")
     return Tick(slots, numbers, rewards, positions, message.endings)
 

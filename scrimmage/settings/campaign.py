@@ -11,8 +11,8 @@ from .validation import Settings, validate
 
 SIZES = (1, 3, 5, 7, 11)
 MAX_GAMES_PER_TRIAL = 2048  # keeps a tick under the 4 MiB that Cogment's own programs accept
-MAX_BATCH = 262_144
-MAX_CONVOLUTIONAL_BATCH = 8192
+MAX_LEAGUE_TRIALS = 32  # each may hold a snapshot open on the learner's service
+MAX_BATCH = {"scorer": 262_144, "planner": 65_536, "cnn": 8192}
 
 
 def _whole(value: object) -> object:
@@ -59,8 +59,8 @@ class Rewards(Settings):
 class A2C(Settings):
     """The advantage actor-critic learner."""
 
-    network: Annotated[Literal["scorer", "cnn"], AnyCase] = "scorer"
-    """The "scorer" scores only the legal actions; "cnn" is the tutorial's network."""
+    network: Annotated[Literal["scorer", "planner", "cnn"], AnyCase] = "scorer"
+    """The "scorer" scores the legal actions, and the "planner" whole moves; "cnn" is the tutorial's network."""
     hidden: int = Field(default=32, ge=4, le=1024)
     """Width of the hidden layers."""
     optimizer: Annotated[Literal["adam", "rmsprop"], AnyCase] = "adam"
@@ -74,6 +74,12 @@ class A2C(Settings):
     gae_lambda: Fraction = 0.8
     """1 gives plain n-step returns."""
     normalize_advantages: bool = True
+    clip: Fraction = 0.0
+    """Above 0, PPO: no gain from moving an action's probability by more than this share. 0 is plain A2C."""
+    epochs: int = Field(default=1, ge=1, le=64)
+    """Passes over the decisions of an update."""
+    minibatches: int = Field(default=1, ge=1, le=256)
+    """Gradient steps in each pass."""
     entropy_coef: float = Field(default=0.04, ge=0, le=10)
     value_coef: float = Field(default=0.5, ge=0, le=100)
     max_grad_norm: float = Field(default=0.5, gt=0, le=1e6)
@@ -83,6 +89,50 @@ class A2C(Settings):
     """With "auto", the CNN's three large layers compute in bfloat16 on a processor that has it."""
     threads: int = Field(default=0, ge=0, le=256)
     """CPU threads for the network. 0 chooses by the network and the machine."""
+
+    @model_validator(mode="after")
+    def _clip_when_reusing(self) -> Self:
+        if self.epochs * self.minibatches > 1 and not self.clip:
+            raise ValueError("more than one epoch or minibatch needs a clip above 0, such as 0.2")
+        return self
+
+
+class League(Settings):
+    """Each trial draws its opponent: the campaign's own, a snapshot of the policy, or the policy itself."""
+
+    snapshot_steps: Count = 0
+    """Freeze a snapshot after every so many decisions. 0 turns the league off."""
+    snapshots: int = Field(default=6, ge=1, le=32)
+    """How many are kept, spread over the run."""
+    self_share: Fraction = 0.2
+    """Of the trials, played against the policy itself, which then learns from both sides."""
+    opponent_share: Fraction = 0.6
+    """Of the trials, played against the campaign's opponent. The rest favour whoever the policy loses to."""
+
+    @model_validator(mode="after")
+    def _shares_fit(self) -> Self:
+        if self.self_share + self.opponent_share > 1:
+            raise ValueError("self_share and opponent_share add up to more than 1")
+        return self
+
+
+class Curriculum(Settings):
+    """Where the weights start, and what changes as the run goes on."""
+
+    start_from: str = Field(default="", max_length=4096)
+    """A run folder, a checkpoint or "champion", of any size, whose weights to start with."""
+    first_size: Size = 3
+    first_steps: Count = 0
+    """Play at first_size for so many decisions, and then at the campaign's size."""
+    anneal_steps: Count = 0
+    """Over so many decisions, three factors go linearly from 1 to the values below. 0 keeps them at 1."""
+    learning_rate: Fraction = 0.1
+    entropy: Fraction = 0.1
+    shaping: Fraction = 0.0
+    """The factor of every reward but the one for winning."""
+
+    def factor(self, final: float, steps: int) -> float:
+        return 1 + (final - 1) * min(1, steps / self.anneal_steps) if self.anneal_steps else 1.0
 
 
 class DQN(Settings):
@@ -152,6 +202,8 @@ class BloodBowlCampaign(_Campaign):
     """Cut a game off after this many decisions by one side. 0 never does."""
     rewards: Rewards = Rewards()
     learner: A2C = A2C()
+    league: League = League()
+    curriculum: Curriculum = Curriculum()
 
     @property
     def batch(self) -> int:
@@ -159,9 +211,12 @@ class BloodBowlCampaign(_Campaign):
         return self.trials * self.games_per_trial * self.learner.steps_per_update
 
     @model_validator(mode="after")
-    def _bound_batch(self) -> Self:
-        limit = MAX_CONVOLUTIONAL_BATCH if self.learner.network == "cnn" else MAX_BATCH
-        if self.batch > limit:
+    def _check_together(self) -> Self:
+        if self.learner.network == "cnn" and self.curriculum.first_steps and self.curriculum.first_size != self.size:
+            raise ValueError("the cnn plays one size only, so curriculum.first_steps must be 0")
+        if self.league.snapshot_steps and self.trials > MAX_LEAGUE_TRIALS:
+            raise ValueError(f"trials is {self.trials}; the limit in a league is {MAX_LEAGUE_TRIALS}")
+        if self.batch > (limit := MAX_BATCH[self.learner.network]):
             raise ValueError(
                 f"trials x games_per_trial x learner.steps_per_update is {self.batch}; the limit is {limit}"
             )
