@@ -18,7 +18,9 @@ from scrimmage.settings.campaign import (
     SIZES,
     BloodBowlCampaign,
     Campaign,
+    Curriculum,
     Evaluation,
+    League,
     Rewards,
     RpsCampaign,
     parse_campaign,
@@ -28,6 +30,8 @@ from scrimmage.settings.validation import Settings, nearest, read_text
 CAMPAIGN_FILE = "campaign.toml"
 
 _STEPS = {1: 300_000, 3: 600_000, 5: 800_000, 7: 1_000_000, 11: 1_200_000}
+_LEAGUE_STEPS = {1: 1_500_000, 3: 6_000_000, 5: 6_000_000, 7: 6_000_000, 11: 9_000_000}
+_LEAGUE_FIRST_STEPS = 1_000_000
 _TUTORIAL_STEPS = {1: 1_000_000, 3: 10_000_000, 5: 100_000_000, 7: 100_000_000, 11: 100_000_000}
 
 
@@ -59,6 +63,33 @@ def _a2c_tutorial(size: int) -> Campaign:
     )
 
 
+def _league(size: int) -> Campaign:
+    steps = _LEAGUE_STEPS[size]
+    return BloodBowlCampaign(
+        size=size,
+        opponent="heuristic",
+        steps=steps,
+        trials=3,
+        games_per_trial=192,
+        rewards=Rewards(potential=0.02, knocked_down=-0.05, knocked_out=-0.1, casualty=-0.2, progress=0),
+        learner=A2C(
+            network="planner",
+            hidden=48,
+            learning_rate=0.003,
+            half_rate_steps=0,
+            steps_per_update=12,
+            gamma=0.999,
+            gae_lambda=0.75,
+            clip=0.2,
+            minibatches=6,
+            entropy_coef=0.05,
+            value_coef=1,
+        ),
+        league=League(snapshot_steps=steps // 12),
+        curriculum=Curriculum(first_steps=_LEAGUE_FIRST_STEPS if size > 3 else 0, anneal_steps=steps, shaping=0.2),
+    )
+
+
 def _dqn_tutorial() -> Campaign:
     learner = DQN(
         hidden=24,
@@ -82,6 +113,13 @@ def built_in() -> dict[str, tuple[str, Campaign]]:
         "rps-tutorial": ("the DQN tutorial's network and settings, 1,000 trials", _dqn_tutorial()),
         **{
             f"botbowl-{size}": (f"A2C against random, {size} a side", BloodBowlCampaign(size=size, steps=_STEPS[size]))
+            for size in SIZES
+        },
+        **{
+            f"botbowl-{size}-league": (
+                f"the champion's recipe: a league with the heuristic, {size} a side",
+                _league(size),
+            )
             for size in SIZES
         },
         **{
@@ -138,7 +176,7 @@ def changed(campaign: Campaign, changes: Sequence[str], seed: int | None) -> Cam
             table = table.setdefault(part, {})
             if not isinstance(table, dict):
                 raise InputError(f"--set {change}: {part} is not a table")
-        table[name] = text.strip() if name == "opponent" else _value(text.strip())
+        table[name] = text.strip() if name in ("opponent", "start_from") else _value(text.strip())
     return parse_campaign(values if seed is None else values | {"seed": seed}, "--set")
 
 

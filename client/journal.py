@@ -26,20 +26,21 @@ class Journal:
         self.steps, self.games, self.next_game, self.truncated = start.steps, start.games, start.next_game, 0
         self.statistics: Mapping[str, float] = {}
         self._unrecorded, self._recorded_steps, self._recorded_at = Tally(), start.steps, self._opened
+        self._recorded_games = start.games
         self._recent: collections.deque[Result] = collections.deque(maxlen=RECENT_GAMES)
 
-    def add(self, result: Result) -> bool:
-        """Training never plays a game twice, so every result is new."""
-        self._unrecorded.add(result)
-        self._recent.append(result)
+    def add(self, result: Result, against_opponent: bool) -> None:
+        """Only games against the campaign's own opponent go into the results, so that a league's show its progress."""
+        if against_opponent or result.truncated:
+            self._unrecorded.add(result)
+            self._recent.append(result)
         self.games += not result.truncated
         self.truncated += result.truncated
-        return True
 
     def counters(self) -> Counters:
         """As far as the rows go."""
         seconds = round(self._start.seconds + time.monotonic() - self._began, 3)
-        return Counters(self._recorded_steps, self.games - self._unrecorded.games, seconds, self.next_game)
+        return Counters(self._recorded_steps, self._recorded_games, seconds, self.next_game)
 
     @property
     def is_row_due(self) -> bool:
@@ -51,7 +52,7 @@ class Journal:
             return None
         now, tally, self._unrecorded = time.monotonic(), self._unrecorded, Tally()
         rate = round((steps - self._recorded_steps) / (now - self._recorded_at), 1)
-        self._recorded_steps, self._recorded_at = steps, now
+        self._recorded_steps, self._recorded_games, self._recorded_at = steps, self.games, now
         totals = {"steps": steps, "seconds": self.counters().seconds, "games": self.games, "steps_per_second": rate}
         return totals | tally.figures(self._campaign.game) | {k: float(f"{v:.6g}") for k, v in self.statistics.items()}
 

@@ -16,7 +16,7 @@ from scrimmage.settings.campaign import Campaign
 from .campaigns import CAMPAIGN_FILE
 from .console import note
 from .players import Player
-from .run_folder import RUNS, writing
+from .run_folder import RUNS, least_missed, writing
 
 KEPT = 20  # of each kind, in each folder
 MIN_SECONDS, MIN_GROWTH = 1.0, 1.02  # between a run's training replays, in time and in steps
@@ -102,8 +102,7 @@ class TrainingSample:
         with contextlib.suppress(OSError):
             self._path(self._steps.pop(place)).unlink()
 
-    def offer(self, result: Result, rules: Campaign, steps: int, opponent: Player | None) -> None:
-        """Without an opponent, the learner played itself."""
+    def offer(self, result: Result, rules: Campaign, steps: int, opponent: Player) -> None:
         if not result.HasField("recording") or time.monotonic() < self._next_time:
             return
         kept = self._steps
@@ -112,7 +111,7 @@ class TrainingSample:
         if kept and steps <= kept[-1] * MIN_GROWTH:
             return
         learner = Contestant(name=_name(self._run.resolve()), policy=".", steps=steps)
-        players = [learner, contestant(opponent, self._run) if opponent else learner]
+        players = [learner, contestant(opponent, self._run)]
         try:
             _write(self._path(steps), replay_of(result, rules, players))
         except ScrimmageError as error:
@@ -122,4 +121,4 @@ class TrainingSample:
         self._next_time = time.monotonic() + MIN_SECONDS
         kept.append(steps)
         while len(kept) > KEPT:
-            self._drop(min(range(1, len(kept) - 1), key=lambda i: kept[i + 1] - kept[i - 1]))
+            self._drop(least_missed(kept))

@@ -63,6 +63,11 @@ def replace(path: Path, data: bytes) -> None:
             draft.unlink(missing_ok=True)
 
 
+def least_missed(steps: Sequence[int]) -> int:
+    """Of points in a run, in order: the place of the inner one whose going leaves the smallest gap."""
+    return min(range(1, len(steps) - 1), key=lambda i: steps[i + 1] - steps[i - 1])
+
+
 class Sheet:
     """A CSV file of numbers, with a row for each point in the run."""
 

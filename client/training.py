@@ -6,22 +6,23 @@ import functools
 import math
 import secrets
 import time
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from scrimmage.checkpoint import Checkpoint, Counters
+from scrimmage.checkpoint import Checkpoint, Counters, Tensors
 from scrimmage.errors import ScrimmageError
 from scrimmage.protocol.pb.campaign_pb2 import Result
 from scrimmage.settings.campaign import BloodBowlCampaign, Campaign
 from scrimmage.settings.deployment import Service
 
+from . import curriculum
 from .arena import Arena
 from .console import Gauge, note
 from .evaluation import evaluate
 from .faults import OutageError, Patience
 from .journal import Journal
+from .league import League, Rival
 from .params import Games, derive_seed
 from .players import Player, Seat, Seating
 from .remote import RemoteRun, introduce, learner_of
@@ -64,13 +65,14 @@ class Training:
         self._unstarted = math.inf  # trials
         self._saved_at = began
         self._replays = TrainingSample(folder.path)
+        self._first_weights: Tensors = {}
         self._fingerprints: list[str] = []
         self._evaluation: Tally | None = None
         self.saved: Checkpoint | None = None  # the latest
 
     async def run(self, start: Checkpoint | None) -> Outcome | None:
         """Train on from a checkpoint until a limit or `stop`, then evaluate. None if stopped with nothing saved."""
-        self.saved = start
+        self.saved, self._first_weights = start, {} if start else curriculum.first_weights(self._campaign)
         if not (saved := await self._train()):
             return None
         seconds, games = time.monotonic() - self._began, self._campaign.evaluation.games
@@ -104,7 +106,7 @@ class Training:
         return self.saved
 
     async def _open(self) -> bool:
-        tensors, key = self.saved.tensors if self.saved else {}, secrets.token_bytes(32)
+        tensors, key = self.saved.tensors if self.saved else self._first_weights, secrets.token_bytes(32)
         await together(
             run.open(tensors, frozen=False, rank=rank, replicas=len(self._replicas), key=key)
             for rank, run in enumerate(self._replicas)
@@ -115,12 +117,13 @@ class Training:
     async def _attempt(self, since: float) -> Checkpoint:
         """An outage that comes out of here is the learner's; the lanes deal with the others."""
         campaign, start = self._campaign, self.saved.counters if self.saved else Counters()
+        league = League(campaign, self._folder.path, start.steps)
         self._arena.patience.recovered()
         self._journal, self._saved_at = Journal(campaign, start, since), time.monotonic()
         self._unstarted = campaign.games - start.games if campaign.games else math.inf
         try:
             with self._opponent.seated(self._arena.fleet, campaign.timeout_seconds) as opponent:
-                await first(self._attend(), self._play_all(opponent), self._evaluate_regularly())
+                await first(self._attend(league), self._play_all(league, opponent), self._evaluate_regularly())
         except OutageError:
             raise
         except ScrimmageError:
@@ -140,14 +143,16 @@ class Training:
         while not self._is_time_up():  # noqa: ASYNC110
             await asyncio.sleep(POLL_SECONDS)
 
-    async def _attend(self) -> None:
+    async def _attend(self, league: League) -> None:
         campaign, journal = self._campaign, self._journal
         while not self._is_time_up():
             progress, *_ = await together(replica.report() for replica in self._replicas)
             journal.steps, journal.statistics = progress.steps, dict(progress.statistics)
             if journal.steps >= (campaign.steps or math.inf) or journal.games >= (campaign.games or math.inf):
                 return
-            if time.monotonic() - self._saved_at >= campaign.checkpoint_seconds:
+            if league.is_snapshot_due(journal.steps):
+                league.keep(await self._save())
+            elif time.monotonic() - self._saved_at >= campaign.checkpoint_seconds:
                 await self._save()
             elif journal.is_row_due and (row := journal.row(journal.steps)):
                 self._folder.record(row)
@@ -171,39 +176,49 @@ class Training:
             self._folder.record(row)
         saved = Checkpoint(self._campaign, self._journal.counters(), tensors)
         self._folder.save(saved)
-        if saved.counters.steps > (
-            self.saved.counters.steps if self.saved else 0
-        ):  # only now would a crash be a new one
-            self._learner_patience.recovered()
+        if saved.counters.steps > (self.saved.counters.steps if self.saved else 0):
+            self._learner_patience.recovered()  # only now would a crash be a new one
         self.saved = saved
         return saved
 
-    def _next_games(self) -> Games:
-        campaign, journal = self._campaign, self._journal
-        games = Games(derive_seed("training", campaign.seed), journal.next_game, 1, recorded=1)
-        if isinstance(campaign, BloodBowlCampaign):
-            games = games._replace(total=0, at_once=campaign.games_per_trial)
+    def _next_games(self, rules: Campaign) -> Games:
+        journal = self._journal
+        games = Games(derive_seed("training", rules.seed), journal.next_game, 1, recorded=1)
+        if isinstance(rules, BloodBowlCampaign):
+            games = games._replace(total=curriculum.trial_games(rules), at_once=rules.games_per_trial)
         journal.next_game += games.total or GAMES_PER_ENDLESS_TRIAL
         return games
 
-    async def _play_all(self, opponent: Seating) -> None:
+    async def _play_all(self, league: League, opponent: Seating) -> None:
         """A lane plays one trial after another. Each replica gets as many lanes, and each environment at least one."""
         environments = len(self._arena.fleet.addresses[Service.ENVIRONMENT])
         each = max(self._campaign.trials, math.ceil(environments / len(self._replicas)))
         lanes = [functools.partial(self._seat, replica) for replica in self._replicas for _ in range(each)]
-        await together(self._play(lane, (learner, opponent)) for lane, learner in enumerate(lanes))
+        await together(self._play(lane, learner, league, opponent) for lane, learner in enumerate(lanes))
 
     async def _seat(self, run: RemoteRun, number: int) -> Seat:
         return Seat(run.address, self._service, run.name)
 
-    async def _play(self, lane: int, seatings: Sequence[Seating]) -> None:
+    async def _play(self, lane: int, learner: Seating, league: League, opponent: Seating) -> None:
         while self._unstarted > 0:
             self._unstarted -= 1
-            await self._arena.play(self._campaign, self._next_games, seatings, lane, self._count)
+            rules = curriculum.rules_at(self._campaign, self._journal.steps)
+            rival = league.draw(derive_seed("league", rules.seed, self._journal.next_game))
+            games = functools.partial(self._next_games, rules)
+            count = functools.partial(self._count, rules, rival, rival is league.opponent)
+            with contextlib.ExitStack() as stack:
+                second = opponent if rival is league.opponent else learner
+                if rival.player:
+                    second = stack.enter_context(rival.player.seated(self._arena.fleet, rules.timeout_seconds))
+                await self._arena.play(rules, games, (learner, second), lane, count)
 
-    def _count(self, result: Result) -> bool:
-        self._replays.offer(result, self._campaign, self._journal.steps, self._opponent)
-        return self._journal.add(result)
+    def _count(self, rules: Campaign, rival: Rival, is_opponent: bool, result: Result) -> bool:
+        """Training never plays a game twice, so every result is new."""
+        rival.note(result)
+        self._journal.add(result, is_opponent)
+        if is_opponent:
+            self._replays.offer(result, rules, self._journal.steps, self._opponent)
+        return True
 
     async def _evaluate_regularly(self) -> None:
         settings = self._campaign.evaluation
