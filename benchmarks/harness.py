@@ -73,14 +73,14 @@ def read_rows(run: Path) -> Rows:
     return []
 
 
-def first_at_95(rows: Rows, games: int) -> dict[str, float] | None:
-    """The first row by which 95% of the latest so many training games, or a few more, were won."""
+def first_winning(rows: Rows, share: float, games: int) -> dict[str, float] | None:
+    """The first row by which this share of the latest so many training games, or a few more, were won."""
     for end, row in enumerate(rows):
         wins = played = 0.0
         for earlier in reversed(rows[: end + 1]):
             wins, played = wins + earlier["wins"], played + earlier["wins"] + earlier["draws"] + earlier["losses"]
             if played >= games:
-                if wins >= 0.95 * played:
+                if wins >= share * played:
                     return row
                 break
     return None

@@ -9,7 +9,7 @@ import subprocess
 import time
 from collections.abc import Iterator
 
-from .harness import NO_EVALUATION, PEERS, Bench, Figure, against_peer, at_most, first_at_95, read_rows
+from .harness import NO_EVALUATION, PEERS, Bench, Figure, against_peer, at_most, first_winning, read_rows
 
 SEEDS = range(101, 106)
 TRIALS = {64: 3000, 1: 1000}
@@ -66,7 +66,7 @@ def dqn(bench: Bench) -> Iterator[Figure]:
         bench.scrimmage("train", "rps", "--seed", seed, "--out", run, *NO_EVALUATION)
         rows = read_rows(run)
         first_trial = rows[0]["seconds"] - rows[0]["steps"] / rows[0]["steps_per_second"]
-        ours.append((first_at_95(rows, 100) or {"seconds": float("inf")})["seconds"] - first_trial)
+        ours.append((first_winning(rows, 0.95, 100) or {"seconds": float("inf")})["seconds"] - first_trial)
         theirs += filter(None, [_cogment(bench, "dqn")])
     remark = f"ours {min(ours):.1f} to {max(ours):.1f}" + (
         f", peer {min(theirs):.1f} to {max(theirs):.1f}" if theirs else ""

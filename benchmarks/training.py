@@ -10,10 +10,11 @@ from scrimmage.client.campaigns import load
 from scrimmage.settings.campaign import SIZES, BloodBowlCampaign
 
 from .engine import rate
-from .harness import NO_EVALUATION, Bench, Figure, against_peer, at_most, first_at_95, read_rows
+from .harness import NO_EVALUATION, Bench, Figure, against_peer, at_most, first_winning, read_rows
 
 SEEDS = range(101, 106)
-WINDOW = 200  # training games
+WINDOW = 300  # training games
+STOP_AT = 0.985  # of them won; the first window to reach 95% is too often a lucky one
 SECONDS_TO_95 = {1: 15, 3: 15, 5: 15, 11: 30}
 TOUCHDOWNS_TO_BEAT = {1: 7.5, 3: 5.2, 5: 4.7, 11: 3.85}  # the tutorial's best; at size 11, botbowl's scripted bot
 
@@ -45,21 +46,22 @@ def _network_alone(campaign: BloodBowlCampaign) -> float:
     import torch
 
     from scrimmage.a2c_agent.learner import Learner, thread_count
-    from scrimmage.a2c_agent.networks import Batch
-    from scrimmage.a2c_agent.policy import choose
+    from scrimmage.a2c_agent.policy import Hand
     from scrimmage.a2c_agent.rollout import Rollout
     from scrimmage.bloodbowl.messages import Tick
-    from scrimmage.bloodbowl.positions import opening_position, unpack
+    from scrimmage.bloodbowl.positions import opening_position
 
     torch.set_num_threads(thread_count(campaign.learner))
     learner, rollout, slots = Learner(campaign, {}), Rollout(), np.arange(campaign.games_per_trial)
-    positions = opening_position(campaign.size).repeat(len(slots), 0)
+    positions, hand = opening_position(campaign.size).repeat(len(slots), 0), Hand(learner.network)
     tick = Tick(slots, slots.astype(np.uint64), np.linspace(0, 1, len(slots)), positions, ())
 
     def update() -> int:
         while rollout.known < campaign.batch:
-            rollout.add(0, tick, choose(learner.network, Batch.of(unpack(positions)), 0, tick.numbers))
-        learner.backward(rollout.rows)
+            _, made = hand.act(positions, slots, 0, tick.numbers)
+            rollout.pay(0, tick)
+            rollout.add(0, slots, made.batch, made.choices, made.log_probs, 0.0)
+        learner.backward(*learner.lessons(rollout))
         learner.step(campaign.batch)
         rollout.restart()
         return campaign.batch
@@ -79,9 +81,9 @@ def tutorials(bench: Bench) -> Iterator[Figure]:
 
 
 def _time_to_95(bench: Bench, size: int, seed: int, run: Path) -> tuple[float, float]:
-    """The whole command's time when it is stopped on reaching 95%, and the win rate of what it then saved."""
+    """The whole command's time when it is stopped on winning nearly always, and the win rate of what it then saved."""
     arguments = ("train", f"botbowl-{size}", "--seed", seed, "--minutes", 2, "--out", run)
-    bench.scrimmage(*arguments, until=lambda: first_at_95(read_rows(run), WINDOW))
+    bench.scrimmage(*arguments, until=lambda: first_winning(read_rows(run), STOP_AT, WINDOW))
     return read_rows(run)[-1]["seconds"], bench.scrimmage("eval", run, "--seed", seed).json["win_rate"]
 
 

@@ -1,6 +1,8 @@
-"""Play an agent inside botbowl against its RandomBot, on each side in turn. Needs an importable botbowl."""
+"""Play an agent inside botbowl against one of its bots, on each side in turn. Needs an importable botbowl."""
 
 import argparse
+import itertools
+import pkgutil
 import traceback
 from collections import Counter
 
@@ -11,15 +13,19 @@ from scrimmage.errors import InputError
 RESULTS = ("wins", "draws", "losses", "illegal actions", "Riot crashes", "touchdowns", "touchdowns against")
 
 
-def play(player: str, size: int, games: int, pathfinding: bool) -> Counter[str]:
-    botbowl, agent = import_botbowl(), botbowl_agent(player)
+def play(player: str, against: str | None, size: int, games: int, seed: int, pathfinding: bool) -> Counter[str]:
+    """A game that botbowl itself crashes in is replaced by the next seed's."""
+    botbowl, agent = import_botbowl(), botbowl_agent(player, seed=seed)
     config = botbowl.load_config(f"gym-{size}")
     config.pathfinding_enabled, config.competition_mode = pathfinding, True
     rules = botbowl.load_rule_set(config.ruleset)
     teams = [botbowl.load_team_by_filename("human", rules, board_size=size) for _ in range(2)]
     tally: Counter[str] = Counter()
-    for number in range(games):
-        side, agents = number % 2, [botbowl.RandomBot("RandomBot", seed=games + number)]
+    for number in itertools.count(seed):
+        if (played := sum(tally[result] for result in RESULTS[:4])) == games:
+            break
+        rival = pkgutil.resolve_name(against)("Rival") if against else botbowl.RandomBot("Rival", seed=games + number)
+        side, agents = played % 2, [rival]
         agents.insert(side, agent)
         game = botbowl.Game(str(number), *teams, *agents, config, ruleset=rules, seed=number)
         try:
@@ -41,8 +47,10 @@ def play(player: str, size: int, games: int, pathfinding: bool) -> Counter[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("player", help='a run folder, a checkpoint file, "champion", "heuristic" or "random"')
+    parser.add_argument("--against", metavar="MODULE:CLASS", help="a botbowl bot (default: its RandomBot)")
     parser.add_argument("--size", type=int, choices=[1, 3, 5, 7, 11], default=11)
     parser.add_argument("--games", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=0, help="of the first game")
     parser.add_argument("--pathfinding", action="store_true")
     try:
         tally = play(**vars(parser.parse_args()))
