@@ -163,6 +163,47 @@ def verify(files: tuple[Path, ...]) -> None:
     click.echo(f"All {total:,} games are identical.")
 
 
+@scrimmage.command()
+@click.option("--port", type=click.IntRange(0, 65535), default=8080, metavar="N", show_default=True)
+@click.option(
+    "--runs", type=click.Path(file_okay=False, path_type=Path), default="runs", metavar="DIR", show_default=True
+)
+@click.option(
+    "--abandon-minutes",
+    type=click.FloatRange(0.01, 1440),
+    default=10,
+    metavar="M",
+    show_default=True,
+    help="End a game that no page has had open for this long.",
+)
+@click.option("--bind", default="127.0.0.1", metavar="ADDRESS", help="Listen here instead of on loopback.")
+def web(port: int, runs: Path, abandon_minutes: float, bind: str) -> None:
+    """Serve a page with the runs' curves, replays, and games against the agents."""
+    from .web.server import serve
+
+    serve(bind, port, runs, 60 * abandon_minutes)
+
+
+@scrimmage.command()
+@click.argument("replay", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--start", type=click.IntRange(0), default=0, metavar="N", help="The first move shown.")
+@click.option("--end", type=click.IntRange(0), metavar="N", help="The last move shown.  [default: the game's]")
+@click.option(
+    "--out", type=click.Path(dir_okay=False, path_type=Path), metavar="FILE", help="[default: the replay's name, here]"
+)
+def gif(replay: Path, start: int, end: int | None, out: Path | None) -> None:
+    """Draw a Blood Bowl replay as an animated GIF."""
+    from scrimmage.bloodbowl import animation
+    from scrimmage.replays import Replay
+
+    from .run_folder import writing
+
+    out, image = out or Path(f"{replay.stem}.gif"), animation.gif(Replay.read(replay), start, end)
+    with writing(out):
+        out.write_bytes(image)
+    click.echo(f"{out}: {len(image) / 1000:,.0f} kB")
+
+
 @scrimmage.command("compile")
 def compile_engine() -> None:
     """Compile the engine now, instead of on first use."""

@@ -1,0 +1,194 @@
+"""What a person may do now in Blood Bowl. Each choice carries its plan: the actions that the page sends back for it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from scrimmage.bloodbowl.actions import Action
+from scrimmage.bloodbowl.jit import Array
+from scrimmage.bloodbowl.playback import ONLY, copied, decoded
+from scrimmage.bloodbowl.recordings import coordinates
+from scrimmage.bloodbowl.rules import engine
+from scrimmage.bloodbowl.state import HOME, NOBODY, Declared, Prompt, Task, Turn
+from scrimmage.errors import InputError
+
+from . import Json
+from .odds import survey
+from .words import BUTTONS, DECLARATIONS, ROLLS, SIDES, formation, label, who
+
+# A question, and help with it. `subject` is the player whom it is about.
+_PROMPTS = {
+    Prompt.COIN_TOSS: ("Call the coin toss", "The winner chooses who gets the ball first."),
+    Prompt.KICK_OR_RECEIVE: ("You won the toss. Who gets the ball first?", ""),
+    Prompt.SETUP: ("Line up your team", "A formation places all your players."),
+    Prompt.PLACE_BALL: (
+        "Kick off: choose a square to aim at",
+        "The ball drifts, so aim away from the edges. If it leaves that half, your opponent is simply handed it.",
+    ),
+    Prompt.HIGH_KICK: ("High kick: who runs under the ball?", "Choose a player to try to catch it."),
+    Prompt.TOUCHBACK: ("The kick went out. Who gets the ball?", "Choose one of your players."),
+    Prompt.BLOCK_REROLL: ("You blocked {subject}. Take a result?", "Or spend a re-roll on new dice."),
+    Prompt.BLOCK_DIE: ("Choose the result of the block on {subject}", ""),
+    Prompt.PUSH: ("Choose where {subject} is pushed", "A player who is pushed into the crowd leaves the pitch."),
+    Prompt.FOLLOW_UP: ("Does {subject} follow?", "He may step into the square that his opponent left, for free."),
+    Prompt.INTERCEPTION: ("A pass is in the air. Who tries to intercept it?", "It takes a 6, and failing is free."),
+    Prompt.BRIBE: ("The referee saw {subject} foul", ""),
+}
+_SPECIAL_TURNS = {
+    Turn.QUICK_SNAP: ("Quick snap: each of your players may take one free step", "Choose a player, or end the turn."),
+    Turn.BLITZ: ("Blitz! You get a free turn before the ball lands", "Players next to an opponent cannot act."),
+}
+
+
+def _legal(games: Array) -> list[tuple[int, int, int]]:
+    """Each action with its kind and square."""
+    g = games[0]
+    return [(action, *decoded(games, action)) for action in g["legal"][: g["legal_count"]].tolist()]
+
+
+def _button(kind: int, plan: list[int]) -> Json:
+    text, about = BUTTONS[Action(kind)]
+    return {"label": text, "about": about, "plan": plan, "final": kind == Action.END_TURN}
+
+
+def _square(square: int, text: str, plan: list[int], kind: str = "choice", **more: object) -> Json:
+    return {"at": coordinates(square), "label": text, "plan": plan, "kind": kind, **more}
+
+
+def _buttons(games: Array) -> Iterator[Json]:
+    g, legal = games[0], _legal(games)
+    kinds = {kind for _, kind, _ in legal}
+    yield from (_button(kind, [int(kind)]) for kind in BUTTONS if kind in kinds)
+    if g["prompt"] == Prompt.ACTION:
+        yield _button(Action.END_TURN, [int(Action.END_PLAYER_TURN), int(Action.END_TURN)])
+    if g["prompt"] == Prompt.FOLLOW_UP:
+        yield from ({"label": label(g, kind, at), "about": "", "plan": [action]} for action, kind, at in legal[::-1])
+    if g["prompt"] == Prompt.SETUP:
+        kicking = g["side"] == g["kicker"]
+        for action, kind, _ in legal if kicking else legal[::-1]:
+            name, defends = formation(g, kind)
+            about = ("For defending" if defends else "For attacking") + (", as you are now." * int(defends == kicking))
+            yield {"label": name, "about": about, "plan": [action]}
+
+
+def _chances(g: Any, kind: int, square: int, chance: float, dice: int) -> str:
+    if kind == Action.BLOCK:
+        rolled = "1 die" if dice == 1 else f"{abs(dice)} dice, {'your' if dice > 0 else 'his'} choice"
+        return f"{chance:.0%} to knock him down ({rolled})"
+    if kind == Action.FOUL:
+        return f"{chance:.0%} to hurt him"
+    if kind == Action.PASS and not _is_team_mate(g, square):
+        return f"{chance:.0%} to be accurate"
+    return "no roll needed" if chance == 1 else f"{chance:.0%} to succeed"
+
+
+def _is_team_mate(g: Any, square: int) -> bool:
+    p = g["at"][square]
+    return bool(p != NOBODY and g["players"][p]["side"] == g["side"] and g["players"][p]["up"])
+
+
+def _errand(g: Any, square: int) -> str:
+    holding = g["carried"] and g["ball"] == g["players"][g["active"]]["square"]
+    if holding and coordinates(square)[0] == (1 if g["side"] == HOME else g["width"] - 2):
+        return "Score a touchdown"
+    return "Pick up the ball" if square == g["ball"] and not g["in_air"] else "Move here"
+
+
+def _reachable(games: Array, first: list[int]) -> Json:
+    """Where the active player can go and whom he can act on, by plans that begin with `first`."""
+    g, (paths, reach) = games[0], survey(games)
+    first = first if g["players"][g["active"]]["up"] else [*first, int(Action.STAND_UP)]
+    squares, previous, steps = paths["square"].tolist(), paths["previous"].tolist(), reach["steps"].tolist()
+
+    def choice(kind: int, square: int, path: int, last: list[int], chance: float) -> Json:
+        way = [path]
+        while way[0]:
+            way.insert(0, previous[way[0]])
+        deed = _errand(g, square) if kind == Action.MOVE else label(g, kind, square)
+        text = f"{deed}: {_chances(g, kind, square, chance, int(reach['dice'][square]))}"
+        plan, trail = [*first, *(steps[i] for i in way[1:]), *last], [coordinates(squares[i]) for i in way]
+        return _square(square, text, plan, "target" if last else "move", chance=round(chance, 4), trail=trail)
+
+    walks = [path for path in range(1, paths["count"]) if paths["safest"][squares[path]] == path]
+    shown = [choice(Action.MOVE, squares[path], path, [], float(paths["chance"][path])) for path in walks]
+    throws = []
+    for square in reach["action"].nonzero()[0].tolist():
+        action = int(reach["action"][square])
+        kind = decoded(games, action)[0]
+        target = choice(kind, square, int(reach["path"][square]), [action], float(reach["chance"][square]))
+        if kind == Action.PASS:
+            throws.append(target | {"kind": "move"})
+        if kind != Action.PASS or _is_team_mate(g, square):
+            shown.append(target)
+    return {"title": who(g, g["active"]), "squares": shown, "throws": throws}
+
+
+def preview(games: Array, action: int) -> Json:
+    """What a player could do after a declaration, which rolls no dice."""
+    if not any(action == legal and kind >= Action.START_MOVE for legal, kind, _ in _legal(games)):
+        raise InputError(f"action {action} is not a legal declaration now")
+    games = copied(games)
+    engine.play(games, ONLY, ONLY + action)
+    can_stand = any(kind == Action.STAND_UP for _, kind, _ in _legal(games))
+    return _reachable(games, [action]) | {"stand": [action, int(Action.STAND_UP)] if can_stand else None}
+
+
+def _declarations(games: Array) -> list[Json]:
+    g, players = games[0], dict[int, list[Json]]()
+    for action, kind, square in _legal(games):
+        if kind >= Action.START_MOVE:
+            text, about = DECLARATIONS[Declared(kind - Action.START_MOVE)]
+            players.setdefault(square, []).append({"label": text, "about": about, "action": action})
+    return [
+        _square(square, f"Choose {who(g, g['at'][square])}", [], "player", modes=modes, piece=int(g["at"][square]))
+        for square, modes in players.items()
+    ]
+
+
+def _going_on(games: Array) -> Json:
+    """With the active player or, finishing with him, with another."""
+    g, view = games[0], _reachable(games, [])
+    taken = [choice["at"] for choice in view["squares"]]
+    aims = any(choice["kind"] == "target" for choice in view["squares"])
+    guide = DECLARATIONS[Declared(g["declared"])][1].removesuffix(" Once a turn.") if aims else "He may run on."
+    for p, (square, side, used) in enumerate(g["players"][["square", "side", "used"]].tolist()):
+        if square and side == g["side"] and not used and p != g["active"] and coordinates(square) not in taken:
+            text = f"Finish, and choose {who(g, p)}"
+            view["squares"].append(_square(square, text, [int(Action.END_PLAYER_TURN)], "player", piece=p))
+    return view | {"help": f"{guide if taken else 'He can do no more.'} When he is done, finish or choose another."}
+
+
+def _aim(g: Any) -> str:
+    holder = g["at"][g["ball"]] if g["carried"] else NOBODY
+    if holder == NOBODY:
+        return "The ball is loose: run a player onto it."
+    if g["players"][holder]["side"] == g["side"]:
+        return f"{who(g, holder)} has the ball: get him to the {SIDES[g['side']].lower()} end zone."
+    return f"{who(g, holder)} has the ball: knock him down, or stand in his way."
+
+
+def _question(g: Any) -> tuple[str, str]:
+    subject = "" if g["subject"] == NOBODY else who(g, g["subject"])
+    if g["prompt"] == Prompt.REROLL:
+        falls = g["rolling"] in (Task.GO_FOR_IT, Task.DODGE)
+        stake = "he falls and your turn ends" if falls else "the ball goes astray, which may end your turn"
+        return f"{subject} failed his {ROLLS[g['rolling']]}. Roll again?", f"If you accept it, {stake}."
+    if g["prompt"] == Prompt.TURN:
+        guide = f"{_aim(g)} Each player may act once, and a failed roll ends the turn."
+        return _SPECIAL_TURNS.get(g["turn"], ("Your turn: choose a player", guide))
+    if g["prompt"] == Prompt.BLOCK_REROLL and g["block_dice"] < 0:
+        faces = ", ".join(BUTTONS[face][0] for face in g["faces"][: -g["block_dice"]])
+        return f"You blocked {subject}. Roll again?", f"He is stronger, so your opponent picks among: {faces}."
+    title, guide = _PROMPTS[g["prompt"]]
+    return title.format(subject=subject), guide
+
+
+def prompt(games: Array) -> Json:
+    g, buttons = games[0], list(_buttons(games))
+    if g["prompt"] == Prompt.ACTION:
+        return _going_on(games) | {"buttons": buttons}
+    if g["prompt"] == Prompt.TURN:
+        squares = _declarations(games)
+    else:
+        squares = [_square(at, label(g, kind, at), [action]) for action, kind, at in _legal(games) if at]
+    title, guide = _question(g)
+    return {"title": title, "help": guide, "squares": squares, "buttons": buttons}

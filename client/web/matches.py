@@ -1,0 +1,97 @@
+"""Work for the agents: a game between two of them, and what a learned one makes of each position of a replay."""
+
+import asyncio
+import contextlib
+import heapq
+import secrets
+from collections.abc import Sequence
+
+from scrimmage.bloodbowl.jit import Array
+from scrimmage.bloodbowl.playback import ONLY, Decision, decisions, decoded
+from scrimmage.bloodbowl.positions import pack
+from scrimmage.bloodbowl.recordings import coordinates
+from scrimmage.errors import InputError, ScrimmageError
+from scrimmage.protocol.pb.campaign_pb2 import Opinion, Result
+from scrimmage.replays import Replay
+from scrimmage.settings.campaign import Campaign, parse_campaign
+from scrimmage.settings.deployment import Service
+
+from ..arena import Arena
+from ..evaluation import evaluate
+from ..faults import Patience
+from ..players import Player
+from ..remote import RemoteRun
+from ..replays import contestant, keep_latest, replay_of
+from . import Json
+from .library import Library
+from .services import Services
+from .words import label
+
+MATCH_SECONDS = 120
+POSITIONS_PER_CALL = 256
+SHOWN_ACTIONS = 5
+
+
+async def play_match(library: Library, services: Services, rules: Campaign, players: Sequence[Player]) -> str:
+    """The name of its replay. The first player is home."""
+    rules = rules.model_copy(update={"patience_seconds": 0.0})
+    fleet = await services.having(*(player.service for player in players))
+    arena, results = Arena(fleet, rules.timeout_seconds, Patience(0)), list[Result]()
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(MATCH_SECONDS), arena.attended():
+            await evaluate(arena, rules, players, 1, secrets.randbits(64), recorded=results)
+    if not results:
+        raise ScrimmageError(f"the game took over {MATCH_SECONDS} s, or too many moves for a replay")
+    replay = replay_of(results[0], rules, [contestant(player, library.root) for player in players])
+    return library.name(keep_latest(library.root, "match", replay))
+
+
+def _worded(games: Array, played: int, opinion: Opinion) -> Json:
+    options = []
+    for chance, action in heapq.nlargest(SHOWN_ACTIONS, zip(opinion.probabilities, opinion.actions, strict=True)):
+        kind, square = decoded(games, action)
+        text, at = label(games[0], kind, square), coordinates(square) if square else None
+        options.append({"label": text, "at": at, "chance": round(chance, 4), "played": action == played})
+    return {"value": round(opinion.value, 3), "options": options}
+
+
+async def _opinions(services: Services, player: Player, made: Sequence[Decision], timeout: float) -> list[Json]:
+    assert player.saved
+    fleet, opinions = await services.having(Service.A2C_AGENT), list[Opinion]()
+    run = RemoteRun(fleet, fleet.addresses[Service.A2C_AGENT][0], player.saved.campaign, timeout)
+    with contextlib.closing(run):
+        await run.open(player.saved.tensors, frozen=True)
+        for start in range(0, len(made), POSITIONS_PER_CALL):
+            batch = made[start : start + POSITIONS_PER_CALL]
+            opinions += await run.inspect(b"".join(pack(one.before, ONLY).tobytes() for one in batch))
+    return [_worded(one.before, one.action, opinion) for one, opinion in zip(made, opinions, strict=True)]
+
+
+def _source(replay: Replay, side: int, player: Player) -> str:
+    then, now = replay.players[side].steps, player.saved.counters.steps if player.saved else 0
+    if then is None or then == now:
+        return ""
+    return (
+        f"These figures are from the run's current checkpoint, at step {now:,}. It played this game at step {then:,}."
+    )
+
+
+async def insights(library: Library, services: Services, name: str) -> Json:
+    """For each side a note, and by move the opinion of the side that is to act, if it has one."""
+    replay = library.replay(name)
+    made = await asyncio.to_thread(decisions, replay)
+    rules = parse_campaign({"game": replay.game, "size": replay.size}, name)
+    notes, opinions = ["", ""], dict[int, Json]()
+    for side, entrant in enumerate(replay.players):
+        if entrant.policy:
+            moves = [i for i, one in enumerate(made) if one.before[0]["side"] == side]
+            moves = [i for i in moves if made[i].before[0]["legal_count"] > 1]
+            try:
+                player = (await asyncio.to_thread(library.policy, name, entrant)).for_rules(rules)
+                found = await _opinions(services, player, [made[i] for i in moves], rules.timeout_seconds)
+            except InputError as error:
+                notes[side] = f"No figures: {library.worded(error)}."
+            else:
+                notes[side] = _source(replay, side, player)
+                opinions.update(zip(moves, found, strict=True))
+    return {"notes": notes, "opinions": opinions}

@@ -1,0 +1,140 @@
+// Watching a replay: play, pause, step and scrub, what a learned agent thinks, and saving a GIF.
+import { card, field, fill, h, percent, problem, setOptions, svg } from "./dom.js";
+import { foldedPrimer } from "./primer.js";
+import { address, get, request } from "./server.js";
+import { dwell, Stage } from "./stage.js";
+
+const SPEEDS = [[0.5, "½×"], [1, "1×"], [2, "2×"], [5, "5×"]];
+const ICONS = {
+  Play: "M6 3 17 10 6 17Z",
+  Pause: "M5 4H9V16H5ZM12 4H16V16H12Z",
+  "Step back": "M4 4H6V16H4ZM16 4 7 10 16 16Z",
+  "Step forward": "M14 4H16V16H14ZM4 4 13 10 4 16Z",
+};
+
+function labelled(button, name) {
+  Object.assign(button, { title: name, ariaLabel: name });
+  return fill(button, svg("svg", { viewBox: "0 0 20 20" }, svg("path", { d: ICONS[name] })));
+}
+
+function option({ letter, at, label, chance, played }) {
+  const text = h("span", {}, label, played && h("em", {}, " (played)"));
+  const element = h("li", {}, h("i", { class: at ? "letter" : "" }, at && letter), text, h("b", {}, percent(chance)));
+  element.style.setProperty("--share", percent(chance));
+  return element;
+}
+
+class Thoughts {
+  #body = h("div", { class: "thoughts" }, h("p", { class: "quiet busy" }, "Asking the agent."));
+  #insights = null;
+
+  constructor(name, names, pitch, onReady) {
+    Object.assign(this, { names, pitch, element: card("What the agent thinks", this.#body) });
+    get("insights", { name }).then(
+      (insights) => ((this.#insights = insights), onReady()),
+      (error) => fill(this.#body, problem(error)),
+    );
+  }
+
+  show(frame, index) {
+    if (!this.#insights) return;
+    const [opinion, note] = [this.#insights.opinions[index], this.#insights.notes[frame.side]];
+    const options = opinion?.options.map((option, i) => ({ ...option, letter: "abcde"[i] })) ?? [];
+    const likely = options.filter(({ chance, played }, i) => i === 0 || played || chance >= 0.005);
+    this.pitch.mark(likely);
+    const name = h("b", { class: `side-${frame.side}` }, this.names[frame.side]);
+    const value = opinion && h("b", { class: "value" }, opinion.value.toFixed(2));
+    fill(
+      this.#body,
+      opinion
+        ? [h("p", {}, name, " expects a reward of ", value, " from here. Its next move:"), h("ol", {}, likely.map(option))]
+        : h("p", { class: "quiet" }, "No learned agent has a choice to make at this move."),
+      note && h("small", {}, note),
+    );
+  }
+}
+
+function exporter(name, last, current) {
+  const [start, end] = [0, last].map((value) => h("input", { type: "number", min: 0, max: last, value, required: true }));
+  const [button, status] = [h("button", {}, "Save"), h("div", { role: "status" })];
+  async function onsubmit(event) {
+    event.preventDefault();
+    button.disabled = true;
+    fill(status, h("p", { class: "quiet busy" }, "Drawing."));
+    try {
+      const image = await (await request(address("replay.gif", { name, start: start.value, end: end.value }))).blob();
+      const href = URL.createObjectURL(image);
+      h("a", { href, download: name.split("/").pop().replace(/\.json$/, ".gif") }).click();
+      setTimeout(() => URL.revokeObjectURL(href), 60_000);
+      fill(status);
+    } catch (error) {
+      fill(status, problem(error));
+    }
+    button.disabled = false;
+  }
+  const ontoggle = () => (start.value = current() < last ? current() : 0);
+  const form = h("form", { class: "row", onsubmit }, field("From move", start), field("To move", end), button);
+  return h("details", { class: "card", ontoggle }, h("summary", {}, "Save as a GIF"), form, status);
+}
+
+export async function viewer(root, query, signal) {
+  const name = query.get("name") ?? "";
+  fill(root, h("p", { class: "quiet busy" }, "Opening the replay."));
+  const { setting, frames, learned, truncated } = await get("replay", { name });
+  if (signal.aborted) return;
+  const [stage, last] = [new Stage(setting, signal), frames.length - 1];
+  const thoughts = learned && new Thoughts(name, setting.names, stage.pitch, () => show(index));
+  let [index, timer] = [0, null];
+
+  const toggle = h("button", { class: "icon primary", onclick: () => (timer ? pause() : resume()) });
+  const slider = h("input", { type: "range", min: 0, max: last, "aria-label": "Move", oninput: () => seek(+slider.value) });
+  const place = h("span", { class: "place" });
+  const speed = setOptions(h("select", { "aria-label": "Speed" }), SPEEDS, 1);
+  const stepper = (label, by) => labelled(h("button", { class: "icon", onclick: () => seek(index + by) }), label);
+
+  function show(move) {
+    slider.value = index = Math.max(0, Math.min(last, move));
+    place.textContent = `${index} of ${last}${truncated ? ", cut off" : ""}`;
+    stage.show(frames, index);
+    if (thoughts) thoughts.show(frames[index], index);
+  }
+
+  function pause() {
+    clearTimeout(timer);
+    timer = null;
+    labelled(toggle, "Play");
+  }
+
+  function advance() {
+    show(index + 1);
+    if (index === last) pause();
+    else timer = setTimeout(advance, dwell(frames[index]) / speed.value);
+  }
+
+  function resume() {
+    labelled(toggle, "Pause");
+    if (index === last) index = -1;
+    advance();
+  }
+
+  function seek(move) {
+    pause();
+    show(move);
+  }
+
+  function onkeydown(event) {
+    const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+    if (event.target.matches("input, select") || event.altKey || event.metaKey) return;
+    if (by) seek(index + by);
+    else if (event.key === " " && event.target === document.body) event.preventDefault(), toggle.click();
+  }
+
+  addEventListener("keydown", onkeydown, { signal });
+  signal.addEventListener("abort", pause);
+  const controls = h("div", { class: "controls" }, stepper("Step back", -1), toggle, stepper("Step forward", 1), slider, place, speed);
+  const extras = stage.pitch && [exporter(name, last, () => index), foldedPrimer()];
+  const side = h("aside", {}, thoughts?.element, stage.log, extras);
+  fill(root, h("div", { class: "arena watching" }, stage.board, h("div", { class: "dock" }, stage.caption, controls), side));
+  seek(0);
+  if (!matchMedia("(prefers-reduced-motion: reduce)").matches) resume();
+}
