@@ -30,6 +30,14 @@ def test_every_package_is_in_the_wheel_under_scrimmage():
     assert names == set(settings["packages"])
 
 
+def test_every_file_of_the_web_page_is_in_the_wheel():
+    settings = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]
+    web = ROOT / "client/web"
+    shipped = {file for pattern in settings["package-data"]["scrimmage.client.web"] for file in web.glob(pattern)}
+    assert web / "static/index.html" in shipped
+    assert shipped == {file for file in web.rglob("*") if file.is_file() and file.suffix not in (".py", ".pyc")}
+
+
 def test_help_loads_no_heavy_library():
     code = "import sys, scrimmage.client.cli; print({'numpy', 'grpc', 'pydantic'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-P", "-c", code], text=True) == "set()\n"

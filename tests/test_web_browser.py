@@ -1,0 +1,175 @@
+"""The page in headless Chromium."""
+
+import json
+import shutil
+import signal
+
+import pytest
+from PIL import Image
+from playwright.sync_api import expect, sync_playwright
+from support import finish, wait_until
+from web_support import STORED, serving
+
+HOSTILE = '<img src=x onerror=alert(1)> "&amp; #?%2F é'
+FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+MILLISECONDS = 60_000
+
+expect.set_options(timeout=MILLISECONDS)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=FLAGS)
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    runs = tmp_path_factory.mktemp("runs")
+    shutil.copytree(STORED / "replays", runs / "replays")
+    return runs
+
+
+@pytest.fixture(scope="module")
+def site(browser, stack, runs):
+    with serving(stack, runs) as site:
+        yield site
+
+
+@pytest.fixture
+def page(browser, site):
+    """Without animation. It must raise no error, open no dialog and ask no other site."""
+    with browser.new_context(base_url=site.url, reduced_motion="reduce") as context:
+        page, faults = context.new_page(), []
+        page.set_default_timeout(MILLISECONDS)
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.on("request", lambda request: site.url in request.url or faults.append(request.url))
+        yield page
+        assert not faults
+
+
+def start(page, **choices):
+    page.goto("/#/play")
+    for name, value in choices.items():
+        page.locator(f"select[name={name}]").select_option(value)
+    page.get_by_role("button", name="Start the game").click()
+
+
+def is_asked(page):
+    prompt = page.locator(
+        ".prompt:is([data-status=asking], [data-status=over], [data-status=failed], [data-status=stuck])"
+    )
+    return prompt.get_attribute("data-status") == "asking"
+
+
+def decide(page):
+    """As a newcomer might: score, or fetch the ball, or else take the first thing on offer."""
+    if (player := page.locator(".targets [data-kind=player]")).count():
+        player.first.click()
+        page.locator(".modes").wait_for()
+    wanted = page.locator(".targets :is([aria-label^=Score], [aria-label^='Pick up'], [data-kind=choice])")
+    (wanted.first if wanted.count() else page.locator(".choices > button").first).click()
+
+
+def test_a_game_against_the_champion_survives_a_reload(page, runs):
+    start(page, size="1", opponent="champion", side="1")
+    reloaded = False
+    while is_asked(page):
+        if not reloaded and "Half 2" in page.locator(".clock").inner_text():
+            before = page.locator("main").inner_text()
+            page.reload()
+            assert is_asked(page)
+            assert page.locator("main").inner_text() == before
+            reloaded = True
+        decide(page)
+    assert reloaded
+    (kept,) = (replay for path in runs.glob("replays/play-*") if (replay := json.loads(path.read_text())).get("size"))
+    theirs, mine = kept["score"]
+    expect(page.locator(".prompt")).to_contain_text(f"You scored {mine}, and champion scored {theirs}.")
+    page.get_by_role("link", name="Watch the replay").click()
+    page.get_by_role("slider").press("End")
+    expect(page.locator(".scoreboard .score")).to_have_text(f"{theirs} : {mine}")
+
+
+def test_a_game_of_rock_paper_scissors_is_won_by_reading_the_heuristic(page):
+    start(page, game="rps", opponent="heuristic")
+    answer = "Rock"
+    while is_asked(page):
+        mine, theirs = page.locator("figcaption").all_text_contents()
+        if (
+            mine != "ready"
+        ):  # it repeats a winning move, after a loss plays what would have won, and after a draw guesses
+            beats = {"rock": "paper", "paper": "scissors", "scissors": "rock"}
+            answer = beats[theirs if theirs == beats[mine] else beats[mine]].title()
+        page.get_by_role("button", name=answer).click()
+    expect(page.locator(".prompt h2")).to_have_text("You win!")
+    expect(page.locator(".scoreboard .score")).to_have_text(
+        ["5 : 0", "5 : 1"][page.locator(".log [data-side='1']").count()]
+    )
+
+
+def test_a_full_size_replay_plays_steps_scrubs_to_its_score_and_saves_a_gif(page):
+    score = json.loads((STORED / "replays/bloodbowl-11.json").read_text())["score"]
+    assert any(score)
+    page.goto("/#/replay?name=replays/bloodbowl-11.json")
+    slider, place = page.get_by_role("slider"), page.locator(".place")
+    page.get_by_role("button", name="Play", exact=True).click()
+    expect(page.locator(".piece:not(.off)")).to_have_count(22)
+    page.get_by_role("button", name="Pause").click()
+    last = int(slider.get_attribute("max"))
+    slider.fill(str(last))
+    expect(page.locator(".scoreboard .score")).to_have_text(f"{score[0]} : {score[1]}")
+    expect(page.locator(".log li").last).to_have_text(f"Full time: Blue {score[0]}, Red {score[1]}.")
+    page.get_by_role("button", name="Step back").click()
+    expect(place).to_have_text(f"{last - 1} of {last}")
+
+    page.get_by_text("Save as a GIF").click()
+    expect(page.get_by_label("From move")).to_have_value(str(last - 1))
+    page.get_by_label("From move").fill("10")
+    page.get_by_label("To move").fill("40")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Save").click()
+    with Image.open(download.value.path()) as image:
+        assert (image.format, image.width) == ("GIF", 896)
+        assert image.n_frames > 5
+
+
+def test_a_curve_grows_during_training_beside_a_hostile_name_and_a_damaged_run(page, stack, runs):
+    def points():
+        return page.locator("[data-curve=win_rate]").evaluate(
+            "chart => (chart.data ?? []).map(line => line.x.at(-1) ?? 0)"
+        )
+
+    shutil.copytree(STORED / "bloodbowl", runs / HOSTILE)
+    page.goto("/")
+    wait_until(lambda: points() == [60061])
+    (runs / "torn").mkdir()
+    (runs / "torn/campaign.toml").write_text("game = ")
+    expect(page.locator("li", has_text="torn")).to_contain_text("is not valid TOML")
+    expect(page.get_by_role("heading", name=HOSTILE)).to_be_visible()
+    assert page.locator("main img").count() == 0
+
+    training = stack.launch("train", "botbowl-1", "--out", runs / "live", "--minutes", 2, "--set", "games_per_trial=8")
+    try:
+        page.get_by_role("checkbox", name="live").check()
+        first = wait_until(lambda: len(points()) == 2 and min(points()))
+        wait_until(lambda: len(lasts := points()) == 2 and sorted(lasts) != sorted([first, 60061]))
+        assert points()[0] > first
+        expect(page.locator("li", has_text="live")).to_contain_text("training")
+    finally:
+        training.send_signal(signal.SIGINT)
+        finish(training, 130)
+
+    page.get_by_role("link", name="Watch its games").first.click()
+    page.get_by_role("link", name="Training at step").last.click()
+    page.get_by_role("slider").fill("1")
+    for _ in range(8):  # to a move that is the learner's, whichever side it played
+        page.locator(".thoughts .busy").wait_for(state="detached")
+        if page.locator(".thoughts .value").count():
+            break
+        page.get_by_role("button", name="Step forward").click()
+    expect(page.locator(".thoughts")).to_contain_text("the run's current checkpoint")

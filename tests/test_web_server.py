@@ -1,0 +1,192 @@
+"""The web server without a browser: its guards, damaged files, and the life of a game."""
+
+import io
+import json
+import os
+import random
+import shutil
+
+import grpc
+import pytest
+from PIL import Image
+from support import scrimmage, wait_until
+from web_support import STORED, serving
+
+from scrimmage.protocol.pb import cogment_pb2 as pb
+from scrimmage.protocol.pb.cogment_pb2_grpc import TrialLifecycleSPStub
+
+SECRET = "outside-the-runs"
+ABANDON_SECONDS = 4
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("web")
+    outside, runs = shutil.copytree(STORED / "bloodbowl", folder / SECRET), folder / "runs"
+    for name in ("sound", "group/nested", "torn", "linked-metrics", "linked-checkpoints", "piped", "not-utf8-\udcff"):
+        shutil.copytree(STORED / "bloodbowl", runs / name)
+    (runs / "torn/metrics.csv").write_text("steps,seconds\nmany,1\n")
+    (runs / "linked-metrics/metrics.csv").unlink()
+    (runs / "linked-metrics/metrics.csv").symlink_to(outside / "metrics.csv")
+    shutil.rmtree(runs / "linked-checkpoints/checkpoints")
+    (runs / "linked-checkpoints/checkpoints").symlink_to(outside / "checkpoints")
+    (runs / "piped/campaign.toml").unlink()
+    os.mkfifo(runs / "piped/campaign.toml")
+    (runs / "link").symlink_to(outside)
+    for home in (runs, outside):
+        shutil.copytree(STORED / "replays", home / "replays")
+    (runs / "replays/link.json").symlink_to(outside / "replays/bloodbowl-11.json")
+    return runs
+
+
+@pytest.fixture(scope="module")
+def site(stack, runs):
+    with serving(stack, runs, "--abandon-minutes", ABANDON_SECONDS / 60) as site:
+        yield site
+
+
+def asked(site, key):
+    def settled():
+        state = site.json(f"games/{key}", since=1)
+        return state["status"] not in ("starting", "waiting") and state
+
+    return wait_until(settled)
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({}, 200),
+        ({"Host": "localhost:9999", "Origin": "http://localhost:9999"}, 200),  # through a tunnel or Compose
+        ({"Host": "rebound.example"}, 400),
+        ({"Host": "127.0.0.1.example"}, 400),
+        ({"Origin": "http://elsewhere.example"}, 403),
+        ({"Origin": "http://127.0.0.1:1"}, 403),
+        ({"Origin": "null"}, 403),
+        ({"Sec-Fetch-Site": "cross-site"}, 403),
+    ],
+)
+def test_only_the_page_itself_is_answered(site, headers, status):
+    assert site.request("/api/runs", headers=headers)[0] == status
+    if status != 200:
+        assert site.request("/api/games", "POST", {"game": "rps", "opponent": "random"}, headers)[0] == status
+
+
+def test_an_open_address_needs_a_trusted_network_and_a_taken_port_is_named(site, tmp_path):
+    assert "SCRIMMAGE_TRUSTED_NETWORK" in scrimmage("web", "--bind", "0.0.0.0", cwd=tmp_path, status=2)[1]
+    assert (
+        f"127.0.0.1:{site.port}: the port is taken" in scrimmage("web", "--port", site.port, cwd=tmp_path, status=1)[1]
+    )
+
+
+def test_damaged_runs_are_listed_with_their_cause(site):
+    listed = {run["name"]: run for run in site.json("runs")["runs"]}
+    assert listed["sound"]["evaluation"]["wins"] == listed["group/nested"]["evaluation"]["wins"] == 40
+    assert listed["torn"]["damage"].startswith("torn/metrics.csv, line 2, is damaged")
+    assert listed["linked-metrics"]["damage"] == "linked-metrics/metrics.csv leads outside the folder of runs"
+    assert listed["piped"]["damage"] == "piped/campaign.toml is not a plain file"
+    assert "UTF-8" in listed["not-utf8-?"]["damage"]
+    assert len(listed) == 7
+    steps, shares = site.json("run", name="sound")["curves"]["win_rate"]
+    assert (steps[0], shares[0]) == (12958, 0.375)
+
+
+def test_nothing_outside_the_runs_is_read(site, runs):
+    for run in (f"../{SECRET}", str(runs.parent / SECRET), "link", f"sound/../../{SECRET}", "a\0b", "a" * 5000):
+        site.json("run", name=run, status=404)
+        site.json("replays", run=run, status=404)
+        site.json("games", {"game": "bloodbowl", "opponent": f"run:{run}"}, 404)
+        for path in ("replay", "replay.gif", "insights"):
+            site.json(path, name=f"{run}/replays/bloodbowl-11.json", status=404)
+    site.json("replay", name="replays/link.json", status=404)
+    assert "outside" in site.json("games", {"game": "bloodbowl", "opponent": "run:linked-checkpoints"}, 404)["error"]
+    for player in (str(runs / "sound"), "grpc://127.0.0.1:1/actor"):
+        assert "unknown player" in site.json("games", {"game": "bloodbowl", "opponent": player}, 400)["error"]
+    for path in ("/../app.py", "/%2e%2e/app.py", "/..%2fapp.py"):
+        assert site.request(path)[0] == 404
+
+    replay = json.loads((STORED / "replays/bloodbowl-11.json").read_text())
+    replay["players"] = [{"name": "a", "policy": f"./../{SECRET}"}, {"name": "b"}]
+    (runs / "replays/pointing.json").write_text(json.dumps(replay))
+    insights = site.json("insights", name="replays/pointing.json")
+    assert not insights["opinions"]
+    assert "leads outside the folder of runs" in insights["notes"][0]
+
+
+def test_a_damaged_replay_says_why_and_leaves_the_list_up(site, runs):
+    replay = json.loads((STORED / "replays/bloodbowl-11.json").read_text())
+    (runs / "replays/cut.json").write_text(json.dumps(replay)[:100])
+    (runs / "replays/altered.json").write_text(json.dumps(replay | {"seed": 1}))
+    listed = {entry["name"]: entry for entry in site.json("replays")}
+    assert listed["replays/cut.json"]["damage"].startswith("replays/cut.json is damaged")
+    assert listed["replays/bloodbowl-11.json"]["score"] == replay["score"]
+    assert "is not legal at move" in site.json("replay", name="replays/altered.json", status=400)["error"]
+
+
+def test_a_match_is_kept_with_what_its_learned_player_thinks(site):
+    name = site.json("matches", {"game": "bloodbowl", "size": 1, "home": "random", "away": "run:sound"})["replay"]
+    frames, insights = site.json("replay", name=name)["frames"], site.json("insights", name=name)
+    assert frames[-1]["clock"] == "Full time"
+    assert insights["notes"] == ["", ""]
+    assert {frames[int(move)]["side"] for move in insights["opinions"]} == {1}
+    toss = insights["opinions"]["1"]["options"]
+    assert {option["label"] for option in toss} == {"Heads", "Tails"}
+    assert sum(option["chance"] for option in toss) == pytest.approx(1, abs=0.001)
+    assert sum(option["played"] for option in toss) == 1
+    status, image = site.request(f"/api/replay.gif?name={name}")
+    assert (status, Image.open(io.BytesIO(image)).format) == (200, "GIF")
+
+
+@pytest.mark.parametrize(("size", "side"), [(3, 1), (11, 0)])
+def test_any_offered_choice_leads_on_to_the_end(site, size, side):
+    key = site.json("games", {"game": "bloodbowl", "size": size, "opponent": "random", "side": side})["key"]
+    choose, since = random.Random(size).choice, 1
+    while (state := site.json(f"games/{key}", since=since))["status"] != "over":
+        assert not state["failure"]
+        since = state["move"] + 1
+        if prompt := state["prompt"]:
+            choice = choose(prompt["squares"] + prompt["buttons"])
+            if "modes" in choice:
+                view = site.json(f"games/{key}/preview", move=state["move"], action=choose(choice["modes"])["action"])
+                choice = choose(view["squares"] or prompt["buttons"])
+            site.json(f"games/{key}/orders", {"move": state["move"], "plan": choice["plan"]})
+    live, replayed = site.json(f"games/{key}"), site.json("replay", name=state["replay"])
+    assert replayed["setting"]["names"][side] == "You"
+    assert replayed["frames"] == live["frames"]
+
+
+def test_a_wrong_or_stale_order_changes_nothing(site):
+    key = site.json("games", {"game": "bloodbowl", "size": 1, "opponent": "random", "side": 1})["key"]
+    move = asked(site, key)["move"]
+    assert site.json(f"games/{key}/orders", {"move": move, "plan": [10]}, 400)["error"] == "action 10 is not legal now"
+    site.json(f"games/{key}/orders", {"move": move - 1, "plan": [1]}, 409)
+    assert site.json(f"games/{key}/orders", {"move": move, "plan": []}, 400)["error"].startswith("plan: ")
+    site.json(f"games/{key}/orders", {"move": move, "plan": [1] * 10_000}, 413)
+    assert asked(site, key)["prompt"]["title"] == "Call the coin toss"
+    site.json(f"games/{key}", method="DELETE")
+    site.json(f"games/{key}", status=404)
+
+
+def test_a_trial_that_is_ended_from_outside_says_so(site, stack):
+    key = site.json("games", {"game": "rps", "opponent": "random"})["key"]
+    asked(site, key)
+    with grpc.insecure_channel(f"127.0.0.1:{stack['orchestrator'].port}", [("grpc.enable_http_proxy", 0)]) as channel:
+        trials = TrialLifecycleSPStub(channel)
+        running = [trial for trial in trials.GetTrialInfo(pb.TrialInfoRequest()).trial if trial.state == pb.RUNNING]
+        (name,) = (trial.trial_id for trial in running if trial.trial_id.startswith("scrimmage-web-"))
+        trials.TerminateTrial(pb.TerminateTrialRequest(hard_termination=True), metadata=[("trial-id", name)])
+    assert wait_until(lambda: site.json(f"games/{key}")["failure"]).startswith("the trial ended early: ")
+    site.json(f"games/{key}/orders", {"move": 0, "plan": [0]}, 409)
+
+
+def test_games_are_limited_and_abandoned_ones_end_with_their_trials(site, stack):
+    def playing():
+        return stack["environment"].metric("scrimmage_sessions_active")
+
+    wait_until(lambda: not site.json("games") and not playing())
+    keys = [site.json("games", {"game": "rps", "opponent": "random"})["key"] for _ in range(8)]
+    assert "limit" in site.json("games", {"game": "rps", "opponent": "random"}, 429)["error"]
+    wait_until(lambda: playing() == 8)
+    wait_until(lambda: site.json(f"games/{keys[0]}") and playing() == 1, 10 * ABANDON_SECONDS)
+    assert "abandoned" in site.json(f"games/{keys[1]}", status=404)["error"]
+    assert [game["key"] for game in site.json("games")] == keys[:1]
