@@ -85,6 +85,18 @@ services:
     environment: {<<: *hosts, ORCHESTRATOR_HOST: orchestrator}
     depends_on: {<<: *participants, orchestrator: {condition: service_healthy}}
 
+  # Its container listens on the private network, and only loopback is published. It answers only to loopback's names.
+  web:
+    <<: *image
+    command: [scrimmage, web, --bind, 0.0.0.0, --port, "8080"]
+    ports: ["127.0.0.1:${WEB_PORT:-8080}:8080"]
+    environment: {<<: *hosts, ORCHESTRATOR_HOST: orchestrator, SCRIMMAGE_TRUSTED_NETWORK: "true"}
+    volumes: ["runs:/home/scrimmage/runs"]
+    depends_on: {<<: *participants, orchestrator: {condition: service_healthy}}
+    healthcheck:
+      <<: *health
+      test: [CMD, python, -c, "import http.client as h; c = h.HTTPConnection('127.0.0.1', 8080); c.request('GET', '/'); exit(c.getresponse().status != 200)"]
+
   # Cogment's own orchestrator, and the same client with that one address changed.
   cogment:
     <<: *confined

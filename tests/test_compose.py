@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 import yaml
 from support import ROOT, finish, isolated, rows
+from web_support import Site
 
 from scrimmage.settings.deployment import LOOPBACK, Deployment, Service
 
@@ -62,6 +63,15 @@ def test_each_command_and_health_check_works_outside_docker(tmp_path):
         (run,) = (tmp_path / "runs").glob("rps-tutorial*")
         assert rows(run)[-1]["steps"] >= 50
 
+        web = COMPOSE["web"]
+        command = [{"0.0.0.0": LOOPBACK, "8080": "0"}.get(word, word) for word in web["command"]]
+        services["web"] = cleanup.enter_context(outside_docker("web", command, tmp_path, hosts))
+        cleanup.callback(services["web"].kill)
+        site = Site(services["web"])
+        check = [word.replace("8080", str(site.port)) for word in web["healthcheck"]["test"][1:]]
+        finish(outside_docker("web", check, tmp_path, {}))
+        assert [listed["name"] for listed in site.json("runs")["runs"]] == [run.name]
+
         for process in services.values():
             process.terminate()  # as `docker compose stop` does
         for process in services.values():
@@ -73,7 +83,7 @@ def test_compose_accepts_the_file_and_dot_env_stays_outside():
     arguments = ("--profile", "cogment", "config", "--format", "json")
     services = json.loads(tool("docker-compose", *arguments, env={"GRAFANA_PORT": "3333"}))["services"]
     ports = [(name, p["host_ip"], p["published"]) for name, entry in services.items() for p in entry.get("ports", [])]
-    assert sorted(ports) == [("grafana", LOOPBACK, "3333"), ("prometheus", LOOPBACK, "9090")]
+    assert sorted(ports) == [("grafana", LOOPBACK, "3333"), ("prometheus", LOOPBACK, "9090"), ("web", LOOPBACK, "8080")]
     for name, entry in services.items():
         assert entry.get("environment") == COMPOSE[name].get("environment")
         assert all(Path(volume["source"]).exists() for volume in entry.get("volumes", []) if volume["type"] == "bind")
@@ -98,6 +108,12 @@ def test_a_client_waits_for_the_services_it_names_and_keeps_its_runs(client, orc
     assert COMPOSE[client]["depends_on"] == {host: {"condition": "service_healthy"} for host in hosts.values()}
     folder = re.findall(r"^WORKDIR (.+)", DOCKERFILE.read_text(), re.MULTILINE)[-1]
     assert COMPOSE[client]["volumes"] == [f"runs:{folder}/runs"]
+
+
+def test_the_web_page_has_the_client_s_services_and_runs():
+    web, client = COMPOSE["web"], COMPOSE["client"]
+    assert web["environment"] == client["environment"] | {"SCRIMMAGE_TRUSTED_NETWORK": "true"}
+    assert (web["volumes"], web["depends_on"]) == (client["volumes"], client["depends_on"])
 
 
 @pytest.mark.parametrize("service", Service)
