@@ -6,10 +6,11 @@ import heapq
 import secrets
 from collections.abc import Sequence
 
-from scrimmage.bloodbowl.jit import Array
+from scrimmage.bloodbowl.actions import Action
 from scrimmage.bloodbowl.playback import ONLY, Decision, decisions, decoded
 from scrimmage.bloodbowl.positions import pack
 from scrimmage.bloodbowl.recordings import coordinates
+from scrimmage.bloodbowl.state import Prompt
 from scrimmage.errors import InputError, ScrimmageError
 from scrimmage.protocol.pb.campaign_pb2 import Opinion, Result
 from scrimmage.replays import Replay
@@ -46,8 +47,22 @@ async def play_match(library: Library, services: Services, rules: Campaign, play
     return library.name(keep_latest(library.root, "match", replay))
 
 
-def _worded(games: Array, played: int, opinion: Opinion) -> Json:
-    options = []
+def _played(made: Sequence[Decision], move: int, opinion: Opinion) -> int:
+    """The action that was played or, if the policy weighs far squares, the one that its walk led to."""
+    g, end = made[move].before[0], move
+    if set(opinion.actions) <= set(g["legal"][: g["legal_count"]].tolist()):
+        return made[move].action
+    while end + 1 < len(made) and decoded(made[end].before, made[end].action)[0] in (Action.MOVE, Action.STAND_UP):
+        if made[end].after[0]["prompt"] != Prompt.ACTION:
+            return made[end].action if not made[end].after[0]["draw_count"] else -1  # a roll may have cut it short
+        if made[end + 1].action == Action.END_PLAYER_TURN or made[end].after[0]["carried"] > g["carried"]:
+            break
+        end += 1
+    return made[end].action
+
+
+def _worded(made: Sequence[Decision], move: int, opinion: Opinion) -> Json:
+    games, played, options = made[move].before, _played(made, move, opinion), []
     for chance, action in heapq.nlargest(SHOWN_ACTIONS, zip(opinion.probabilities, opinion.actions, strict=True)):
         kind, square = decoded(games, action)
         text, at = label(games[0], kind, square), coordinates(square) if square else None
@@ -55,7 +70,7 @@ def _worded(games: Array, played: int, opinion: Opinion) -> Json:
     return {"value": round(opinion.value, 3), "options": options}
 
 
-async def _opinions(services: Services, player: Player, made: Sequence[Decision], timeout: float) -> list[Json]:
+async def _opinions(services: Services, player: Player, made: Sequence[Decision], timeout: float) -> list[Opinion]:
     assert player.saved
     fleet, opinions = await services.having(Service.A2C_AGENT), list[Opinion]()
     run = RemoteRun(fleet, fleet.addresses[Service.A2C_AGENT][0], player.saved.campaign, timeout)
@@ -64,7 +79,7 @@ async def _opinions(services: Services, player: Player, made: Sequence[Decision]
         for start in range(0, len(made), POSITIONS_PER_CALL):
             batch = made[start : start + POSITIONS_PER_CALL]
             opinions += await run.inspect(b"".join(pack(one.before, ONLY).tobytes() for one in batch))
-    return [_worded(one.before, one.action, opinion) for one, opinion in zip(made, opinions, strict=True)]
+    return opinions
 
 
 def _source(replay: Replay, side: int, player: Player) -> str:
@@ -93,5 +108,5 @@ async def insights(library: Library, services: Services, name: str) -> Json:
                 notes[side] = f"No figures: {library.worded(error)}."
             else:
                 notes[side] = _source(replay, side, player)
-                opinions.update(zip(moves, found, strict=True))
+                opinions |= {i: _worded(made, i, opinion) for i, opinion in zip(moves, found, strict=True)}
     return {"notes": notes, "opinions": opinions}

@@ -106,6 +106,8 @@ def label(g: Any, kind: int, square: int) -> str:
         return f"Line up: {formation(g, kind)[0]}"
     if kind == Action.FOLLOW_UP:
         return "Follow him" if square == g["square"] else "Stay"
+    if kind == Action.MOVE and g["at"][square] != NOBODY:  # a policy that weighs whole walks also weighs none
+        return "Stay here"
     there = "nobody" if g["at"][square] == NOBODY else who(g, g["at"][square])
     if kind >= Action.START_MOVE:
         return f"{DECLARATIONS[Declared(kind - Action.START_MOVE)][0]} with {there}"
