@@ -17,14 +17,15 @@ class Match {
   #skipping = false;
   #panel = h("section", { class: "card prompt" });
   #status = h("div");
+  #dock;
 
   constructor(root, state, signal) {
     Object.assign(this, { path: `games/${state.key}`, signal, stage: new Stage(state.setting, signal) });
     [this.#state, this.#frames] = [state, state.frames];
     const leave = h("button", { class: "leave", onclick: () => this.#leave() }, "Leave this game");
-    const dock = h("div", { class: "dock" }, this.stage.caption, h("div", { class: "desk" }, this.#status, this.#panel));
+    this.#dock = h("div", { class: "dock" }, this.stage.caption, h("div", { class: "desk" }, this.#status, this.#panel));
     const side = h("aside", {}, this.stage.log, this.stage.pitch && foldedPrimer(), leave);
-    fill(root, h("div", { class: "arena" }, this.stage.board, dock, side));
+    fill(root, h("div", { class: "arena" }, this.stage.board, this.#dock, side));
     this.stage.show(this.#frames, this.#frames.length - 1);
   }
 
@@ -107,7 +108,7 @@ class Match {
     const goal = this.#state.target ? ` The first to ${this.#state.target} wins.` : "";
     this.#say("asking", view.title, view.help + goal, aim, buttons);
     this.stage.pitch?.offer(squares, (square) => this.#choose(square), selected);
-    this.stage.pitch?.reveal();
+    this.stage.pitch?.reveal(this.#dock);
   }
 
   // Choosing another player finishes with the active one first.

@@ -81,6 +81,7 @@ export class Pitch {
     const [across, down] = (this.#upright ? [height, width] : [width, height]).map((cells) => cells - 2 * CROP);
     this.drawing.setAttribute("viewBox", [CROP, CROP, across, down].map((cells) => cells * CELL).join(" "));
     this.drawing.style.maxWidth = `${across * MAX_CELL_PIXELS}px`;
+    this.drawing.style.setProperty("--rows", down);
     this.#pieces = pieces.map((piece, index) => this.#piece(piece, index));
     this.#ball = svg("g", {}, svg("path", { d: "M-12 0Q0-15 12 0Q0 15-12 0Z" }), svg("path", { d: "M-5 0H5M-2-2V2M2-2V2" }));
     for (const name of ["shades", "trail", "labels", "options", "targets"]) this.#layers[name] = svg("g", { class: name });
@@ -161,10 +162,13 @@ export class Pitch {
     this.#point(null);
   }
 
-  // On a small screen, scroll to the player who acts or else to the squares on offer.
-  reveal() {
+  // On a small screen, scroll the player who acts, or else the squares on offer, out from under `cover`.
+  reveal(cover) {
     const [offers, player] = [this.#layers.shades, this.drawing.querySelector(".piece[data-selected], .piece.active")];
-    if (offers.children.length) (player ?? offers).scrollIntoView({ block: "nearest" });
+    const [box, limit] = [(player ?? offers).getBoundingClientRect(), cover.getBoundingClientRect()];
+    if (!offers.children.length || !limit.height) return;
+    const margin = player ? 2 * box.height : 4;
+    scrollBy(0, Math.min(box.top - margin, Math.max(0, box.bottom + margin - limit.top)));
   }
 
   // Letter the squares of an agent's options, the likeliest on top.
