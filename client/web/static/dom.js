@@ -28,7 +28,10 @@ export const gameName = ({ game, size }) => (game === "rps" ? "Rock-paper-scisso
 
 // `options` are pairs of a value and its label. The choice is kept if it is still among them.
 export function setOptions(select, options, chosen = select.value) {
-  fill(select, options.map(([value, label]) => h("option", { value }, label)));
+  fill(
+    select,
+    options.map(([value, label]) => h("option", { value }, label)),
+  );
   if (options.some(([value]) => String(value) === String(chosen))) select.value = chosen;
   return select;
 }

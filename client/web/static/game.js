@@ -23,7 +23,12 @@ class Match {
     Object.assign(this, { path: `games/${state.key}`, signal, stage: new Stage(state.setting, signal) });
     [this.#state, this.#frames] = [state, state.frames];
     const leave = h("button", { class: "leave", onclick: () => this.#leave() }, "Leave this game");
-    this.#dock = h("div", { class: "dock" }, this.stage.caption, h("div", { class: "desk" }, this.#status, this.#panel));
+    this.#dock = h(
+      "div",
+      { class: "dock" },
+      this.stage.caption,
+      h("div", { class: "desk" }, this.#status, this.#panel),
+    );
     const side = h("aside", {}, this.stage.log, this.stage.pitch && foldedPrimer(), leave);
     fill(root, h("div", { class: "arena" }, this.stage.board, this.#dock, side));
     this.stage.show(this.#frames, this.#frames.length - 1);
@@ -61,11 +66,13 @@ class Match {
     [this.#isBusy, this.#skipping] = [true, false];
     try {
       this.#wait("One moment");
-      if (plan) await send(`${this.path}/orders`, { move: this.#state.move, plan }).catch((error) => {
-        if (error.status !== 409) throw error; // another tab was first, and this one catches up
-      });
+      if (plan)
+        await send(`${this.path}/orders`, { move: this.#state.move, plan }).catch((error) => {
+          if (error.status !== 409) throw error; // another tab was first, and this one catches up
+        });
       do {
-        if (this.#state.status === "starting") this.#wait("Starting the game", "The first takes a few seconds, while the agents start.");
+        if (this.#state.status === "starting")
+          this.#wait("Starting the game", "The first takes a few seconds, while the agents start.");
         this.#state = await get(this.path, { since: this.#frames.length });
         await this.#animate(this.#state.frames);
       } while (["starting", "waiting"].includes(this.#state.status) && !this.signal.aborted);
@@ -80,8 +87,15 @@ class Match {
   #complain(error) {
     fill(this.#status, problem(error));
     this.stage.pitch?.offer([]);
-    if (error.status === 404) this.#say("gone", "The game is gone", "", h("a", { class: "button", href: "#/play" }, "New game"));
-    else this.#say("stuck", "Something went wrong", "", choice({ label: "Try again" }, () => this.follow()));
+    if (error.status === 404)
+      this.#say("gone", "The game is gone", "", h("a", { class: "button", href: "#/play" }, "New game"));
+    else
+      this.#say(
+        "stuck",
+        "Something went wrong",
+        "",
+        choice({ label: "Try again" }, () => this.follow()),
+      );
   }
 
   #conclude() {
@@ -96,13 +110,16 @@ class Match {
   }
 
   #buttons() {
-    return this.#state.prompt.buttons.map((button) => choice(button, () => this.follow(button.plan), { class: button.final && "final" }));
+    return this.#state.prompt.buttons.map((button) =>
+      choice(button, () => this.follow(button.plan), { class: button.final && "final" }),
+    );
   }
 
   // `view` has squares, and perhaps `throws`, which take their place while the person aims at an empty one.
   #show(view, buttons, { selected = -1, aiming = false, more = [] } = {}) {
     const toggle = () => this.#show(view, buttons, { selected, aiming: !aiming, more });
-    const aim = view.throws?.length > 0 && choice({ label: "Throw at any square" }, toggle, { "aria-pressed": String(aiming) });
+    const aim =
+      view.throws?.length > 0 && choice({ label: "Throw at any square" }, toggle, { "aria-pressed": String(aiming) });
     const taken = new Set(view.squares.map(({ at }) => String(at)));
     const squares = aiming ? view.throws : [...more.filter(({ at }) => !taken.has(String(at))), ...view.squares];
     const goal = this.#state.target ? ` The first to ${this.#state.target} wins.` : "";
@@ -129,7 +146,10 @@ class Match {
       const view = await get(`${this.path}/preview`, { move: state.move, action: mode.action });
       if (state !== this.#state || this.#isBusy) return;
       const modes = player.modes.map((other) =>
-        choice({ label: other.label }, () => this.#select(player, other), { title: other.about, "aria-pressed": String(other === mode) }),
+        choice({ label: other.label }, () => this.#select(player, other), {
+          title: other.about,
+          "aria-pressed": String(other === mode),
+        }),
       );
       const more = state.prompt.squares.filter((square) => square !== player);
       const stand = view.stand && choice({ label: "Just stand up" }, () => this.follow(view.stand));

@@ -1,9 +1,22 @@
 // The form that chooses a game and who plays it.
 import { field, fill, h, problem, setOptions } from "./dom.js";
 
-const GAMES = [["bloodbowl", "Blood Bowl"], ["rps", "Rock-paper-scissors"]];
-const SIZES = [[1, "1 (tiny)"], [3, "3 (good to learn on)"], [5, "5"], [7, "7"], [11, "11 (the full game)"]];
-const BUILT_IN = [["champion", "champion (trained)"], ["heuristic", "heuristic (scripted)"], ["random", "random (easy)"]];
+const GAMES = [
+  ["bloodbowl", "Blood Bowl"],
+  ["rps", "Rock-paper-scissors"],
+];
+const SIZES = [
+  [1, "1 (tiny)"],
+  [3, "3 (good to learn on)"],
+  [5, "5"],
+  [7, "7"],
+  [11, "11 (the full game)"],
+];
+const BUILT_IN = [
+  ["champion", "champion (trained)"],
+  ["heuristic", "heuristic (scripted)"],
+  ["random", "random (easy)"],
+];
 
 // `seats` are [name, label, default player]. `extra` is a field for Blood Bowl only. `submit` gets the form's values.
 export function lineUp({ runs, run, seats, extra, action, waiting, submit }) {

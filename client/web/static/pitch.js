@@ -83,8 +83,14 @@ export class Pitch {
     this.drawing.style.maxWidth = `${across * MAX_CELL_PIXELS}px`;
     this.drawing.style.setProperty("--rows", down);
     this.#pieces = pieces.map((piece, index) => this.#piece(piece, index));
-    this.#ball = svg("g", {}, svg("path", { d: "M-12 0Q0-15 12 0Q0 15-12 0Z" }), svg("path", { d: "M-5 0H5M-2-2V2M2-2V2" }));
-    for (const name of ["shades", "trail", "labels", "options", "targets"]) this.#layers[name] = svg("g", { class: name });
+    this.#ball = svg(
+      "g",
+      {},
+      svg("path", { d: "M-12 0Q0-15 12 0Q0 15-12 0Z" }),
+      svg("path", { d: "M-5 0H5M-2-2V2M2-2V2" }),
+    );
+    for (const name of ["shades", "trail", "labels", "options", "targets"])
+      this.#layers[name] = svg("g", { class: name });
     const { shades, trail, labels, options, targets } = this.#layers;
     fill(this.drawing, this.#field(), shades, trail, this.#pieces, this.#ball, labels, options, targets);
   }
@@ -107,7 +113,8 @@ export class Pitch {
     frame.players.forEach(([x, y, state, used], index) => {
       const piece = this.#pieces[index];
       const holds = String(frame.ball) === `${x},${y},held`;
-      const looks = x < 0 ? ["off"] : [state, used ? "used" : "", index === frame.active ? "active" : "", holds ? "carrier" : ""];
+      const looks =
+        x < 0 ? ["off"] : [state, used ? "used" : "", index === frame.active ? "active" : "", holds ? "carrier" : ""];
       piece.setAttribute("class", ["piece", ...looks].join(" "));
       piece.firstChild.setAttribute("ry", state === "up" ? 17 : 10);
       piece.lastChild.textContent = state === "stunned" ? "zzz" : this.#setting.pieces[index].label;
@@ -153,12 +160,22 @@ export class Pitch {
     this.#shown.offers = [offers, choose, selected];
     this.#pieces.forEach((piece, index) => piece.toggleAttribute("data-selected", index === selected));
     const shade = ({ at, kind, chance }) =>
-      this.#box(...at, 1, 1, { class: `${kind} ${kind === "move" ? risk(chance) : ""}`, rx: 6 }, kind === "move" ? 2 : 0.5);
+      this.#box(
+        ...at,
+        1,
+        1,
+        { class: `${kind} ${kind === "move" ? risk(chance) : ""}`, rx: 6 },
+        kind === "move" ? 2 : 0.5,
+      );
     const onBall = ({ at }) => String(at) === String(this.#shown.frame.ball?.slice(0, 2));
-    const label = (offer) => this.#text(offer.at, percent(offer.chance), {}, offer.kind === "target" || onBall(offer) ? 14 : 0);
+    const label = (offer) =>
+      this.#text(offer.at, percent(offer.chance), {}, offer.kind === "target" || onBall(offer) ? 14 : 0);
     fill(this.#layers.shades, offers.map(shade));
     fill(this.#layers.labels, offers.filter(({ chance }) => chance < 0.995).map(label));
-    fill(this.#layers.targets, offers.map((offer) => this.#target(offer, choose)));
+    fill(
+      this.#layers.targets,
+      offers.map((offer) => this.#target(offer, choose)),
+    );
     this.#point(null);
   }
 
@@ -174,11 +191,13 @@ export class Pitch {
   // Letter the squares of an agent's options, the likeliest on top.
   mark(options) {
     this.#shown.options = options;
-    const marks = options.filter(({ at }) => at).map(({ at, letter }) => {
-      const mark = svg("g", {}, svg("circle", { r: 9 }), svg("text", {}, letter));
-      this.#place(mark, at, -11);
-      return [this.#box(...at, 1, 1, { rx: 6 }, 1), mark];
-    });
+    const marks = options
+      .filter(({ at }) => at)
+      .map(({ at, letter }) => {
+        const mark = svg("g", {}, svg("circle", { r: 9 }), svg("text", {}, letter));
+        this.#place(mark, at, -11);
+        return [this.#box(...at, 1, 1, { rx: 6 }, 1), mark];
+      });
     fill(this.#layers.options, marks.reverse());
   }
 }

@@ -4,7 +4,10 @@ import { lineUp } from "./lineup.js";
 import { primer } from "./primer.js";
 import { get, send } from "./server.js";
 
-const SIDES = [[0, "Blue (home)"], [1, "Red (away)"]];
+const SIDES = [
+  [0, "Blue (home)"],
+  [1, "Red (away)"],
+];
 
 function item(game) {
   const text = h("span", {}, h("b", {}, `Against ${game.opponent}`), h("small", {}, gameName(game)));

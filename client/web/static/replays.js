@@ -3,7 +3,12 @@ import { card, count, field, fill, gameName, h, link, problem, setOptions } from
 import { lineUp } from "./lineup.js";
 import { get, send } from "./server.js";
 
-const KINDS = new Map([["train", "Training"], ["eval", "Evaluation"], ["match", "Match"], ["play", "Your game"]]);
+const KINDS = new Map([
+  ["train", "Training"],
+  ["eval", "Evaluation"],
+  ["match", "Match"],
+  ["play", "Your game"],
+]);
 
 function item(replay) {
   if (replay.damage) {
@@ -14,7 +19,10 @@ function item(replay) {
   const steps = replay.players.find((player) => player.policy === ".")?.steps;
   const kind = (KINDS.get(replay.kind) ?? "Game") + (steps == null ? "" : ` at step ${count(steps)}`);
   const time = new Date(1000 * replay.time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-  const text = [h("b", {}, home, ` ${replay.score.join(" : ")} `, away), h("small", {}, `${kind} · ${gameName(replay)} · ${time}`)];
+  const text = [
+    h("b", {}, home, ` ${replay.score.join(" : ")} `, away),
+    h("small", {}, `${kind} · ${gameName(replay)} · ${time}`),
+  ];
   return h("li", {}, h("a", { href: link("replay", { name: replay.name }) }, h("span", {}, text), h("i", {}, "Watch")));
 }
 
@@ -29,7 +37,10 @@ export async function replays(root, query, signal) {
   const form = lineUp({
     runs,
     run,
-    seats: [["home", "Blue", run ? `run:${run.name}` : "champion"], ["away", "Red", "heuristic"]],
+    seats: [
+      ["home", "Blue", run ? `run:${run.name}` : "champion"],
+      ["away", "Red", "heuristic"],
+    ],
     action: "Play a match and watch it",
     waiting: "Playing. The first match takes a few seconds more, while the agents start.",
     async submit(values) {

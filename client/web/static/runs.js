@@ -19,7 +19,8 @@ function evaluationText({ evaluation: last, opponent, game }) {
 const facts = (run) =>
   run.damage
     ? run.damage
-    : `${gameName(run)} · ${count(run.steps)} steps` + (run.evaluation ? ` · wins ${percent(run.evaluation.win_rate)}` : "");
+    : `${gameName(run)} · ${count(run.steps)} steps` +
+      (run.evaluation ? ` · wins ${percent(run.evaluation.win_rate)}` : "");
 
 function swatch(colour) {
   const element = h("span", { class: "swatch" });
@@ -48,12 +49,24 @@ const welcome = (folder) =>
     "No runs yet",
     h("p", {}, "Runs in ", h("code", {}, folder), " appear here as they train. Start one in another terminal:"),
     h("pre", {}, "scrimmage train botbowl-3"),
-    h("p", {}, "Meanwhile, ", h("a", { href: "#/play" }, "play against the champion"), " or ",
-      h("a", { href: "#/replays" }, "watch it play"), "."),
+    h(
+      "p",
+      {},
+      "Meanwhile, ",
+      h("a", { href: "#/play" }, "play against the champion"),
+      " or ",
+      h("a", { href: "#/replays" }, "watch it play"),
+      ".",
+    ),
   );
 
 export async function runs(root, query, signal) {
-  const chosen = new Map(query.getAll("run").slice(0, COLOURS.length).map((name, i) => [name, COLOURS[i]]));
+  const chosen = new Map(
+    query
+      .getAll("run")
+      .slice(0, COLOURS.length)
+      .map((name, i) => [name, COLOURS[i]]),
+  );
   const [rows, opened, cards] = [new Map(), new Set(), new Map()];
   const [status, list, about] = [h("div"), h("ul", { class: "list" }), h("div", { class: "stack" })];
   const charts = Object.entries(CHARTS).map(([key, title]) => ({
@@ -62,13 +75,32 @@ export async function runs(root, query, signal) {
     plot: h("div", { class: "chart", "data-curve": key }),
   }));
   const hint = h("p", { class: "quiet" });
-  const curves = card("Learning curves", hint, h("div", { class: "charts" }, charts.map((c) => h("div", {}, c.title, c.plot))));
+  const curves = card(
+    "Learning curves",
+    hint,
+    h(
+      "div",
+      { class: "charts" },
+      charts.map((c) => h("div", {}, c.title, c.plot)),
+    ),
+  );
   const page = h("div", { class: "split" }, card("Runs", list), h("div", { class: "stack" }, curves, about));
   let [listed, drawn, isFirst] = [[], "", !chosen.size];
 
   function toggle(name) {
-    if (!chosen.delete(name)) chosen.set(name, COLOURS.find((colour) => ![...chosen.values()].includes(colour)));
-    history.replaceState(null, "", link("runs", [...chosen.keys()].map((run) => ["run", run])));
+    if (!chosen.delete(name))
+      chosen.set(
+        name,
+        COLOURS.find((colour) => ![...chosen.values()].includes(colour)),
+      );
+    history.replaceState(
+      null,
+      "",
+      link(
+        "runs",
+        [...chosen.keys()].map((run) => ["run", run]),
+      ),
+    );
     showList();
     showChosen().catch((error) => fill(status, problem(error)));
   }
@@ -96,14 +128,18 @@ export async function runs(root, query, signal) {
 
   function showDetails(shown) {
     for (const run of shown) {
-      const [content, earlier] = [JSON.stringify([run.games, run.evaluation, chosen.get(run.name)]), cards.get(run.name)];
+      const [content, earlier] = [
+        JSON.stringify([run.games, run.evaluation, chosen.get(run.name)]),
+        cards.get(run.name),
+      ];
       const isBeingRead = earlier && (opened.has(run.name) || earlier.element.matches(":hover"));
       if (earlier?.content !== content && !isBeingRead) {
         cards.set(run.name, { content, element: details(run, chosen.get(run.name), opened) });
       }
     }
     const elements = shown.map((run) => cards.get(run.name).element);
-    if (elements.length !== about.children.length || elements.some((e, i) => e !== about.children[i])) fill(about, elements);
+    if (elements.length !== about.children.length || elements.some((e, i) => e !== about.children[i]))
+      fill(about, elements);
   }
 
   async function showChosen() {
@@ -115,7 +151,11 @@ export async function runs(root, query, signal) {
       ? "From the games played in training. Tick more runs to compare them."
       : "Tick a run to see its curves.";
     const games = new Set(shown.map((run) => run.game));
-    charts[1].title.textContent = !games.has("rps") ? CHARTS.points : games.size > 1 ? "Points a game" : "Rounds won a game";
+    charts[1].title.textContent = !games.has("rps")
+      ? CHARTS.points
+      : games.size > 1
+        ? "Points a game"
+        : "Rounds won a game";
     if (drawn === (drawn = JSON.stringify(shown.map((run) => [run.name, run.changed, chosen.get(run.name)])))) return;
     for (const { key, plot } of charts) {
       const lines = shown.map((run) => ({ name: run.name, colour: chosen.get(run.name), points: run.curves[key] }));

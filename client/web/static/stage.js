@@ -27,18 +27,27 @@ function entries(frame, number, names) {
     const text = `Round ${number}: ${frame.moves?.join(" against ")}, ${result}.`;
     return frame.moves ? [h("li", { "data-side": frame.winner }, text)] : [];
   }
-  return frame.lines.map(({ text, side, kind, dice }) => h("li", { class: kind, "data-side": side }, text, dice.map(die)));
+  return frame.lines.map(({ text, side, kind, dice }) =>
+    h("li", { class: kind, "data-side": side }, text, dice.map(die)),
+  );
 }
 
 function hand(move, side, isWinner) {
   const drawing = svg("svg", { viewBox: "0 0 70 70", "aria-hidden": true }, move && svg("path", { d: HANDS[move] }));
-  return h("figure", { class: `side-${side} ${isWinner ? "winner" : ""}` }, drawing, h("figcaption", {}, move ?? "ready"));
+  return h(
+    "figure",
+    { class: `side-${side} ${isWinner ? "winner" : ""}` },
+    drawing,
+    h("figcaption", {}, move ?? "ready"),
+  );
 }
 
 function team(setting, frame, side) {
   const title = h("b", { class: `side-${side}` }, setting.names[side]);
   if (!frame.players) return [title];
-  const hurt = frame.players.filter(([x, , state], i) => setting.pieces[i].side === side && x < 0 && state !== "in reserve");
+  const hurt = frame.players.filter(
+    ([x, , state], i) => setting.pieces[i].side === side && x < 0 && state !== "in reserve",
+  );
   const rerolls = `${frame.rerolls[side]} re-roll${frame.rerolls[side] === 1 ? "" : "s"}`;
   const facts = [["Blue", "Red"][side], rerolls, hurt.length > 0 && `${hurt.length} out`].filter(Boolean);
   return [title, h("small", { title: hurt.map(([, , state]) => state).join(", ") }, facts.join(" · "))];
@@ -63,7 +72,11 @@ export class Stage {
       h("div", { class: "scoreboard" }, teams[0], h("div", {}, score, clock), teams[1]),
       h("div", { class: "ground" }, this.pitch?.drawing ?? this.#hands, this.#banner, this.#weather),
     );
-    this.log = card("What happened", this.pitch && h("small", {}, "Tiles show the dice as they were rolled."), this.#log);
+    this.log = card(
+      "What happened",
+      this.pitch && h("small", {}, "Tiles show the dice as they were rolled."),
+      this.#log,
+    );
     this.log.classList.add("grows");
     new ResizeObserver(() => (this.#log.scrollTop = this.#log.scrollHeight)).observe(this.#log);
   }
@@ -78,10 +91,14 @@ export class Stage {
       fill(this.#weather, frame.weather !== "nice" && `Weather: ${frame.weather}`);
       fill(this.#banner, frame.lines.some(({ kind }) => kind === "score") && "Touchdown!");
     } else {
-      fill(this.#hands, [0, 1].map((side) => hand(frame.moves?.[side], side, frame.winner === side)));
+      fill(
+        this.#hands,
+        [0, 1].map((side) => hand(frame.moves?.[side], side, frame.winner === side)),
+      );
     }
     const lines = [];
-    for (let i = index; i >= 0 && lines.length < LOG_LINES; i--) lines.unshift(...entries(frames[i], i, this.#setting.names));
+    for (let i = index; i >= 0 && lines.length < LOG_LINES; i--)
+      lines.unshift(...entries(frames[i], i, this.#setting.names));
     fill(this.#log, lines.length ? lines : h("li", { class: "quiet" }, "Nothing yet."));
     this.#log.scrollTop = this.#log.scrollHeight;
   }

@@ -4,7 +4,12 @@ import { foldedPrimer } from "./primer.js";
 import { address, get, request } from "./server.js";
 import { dwell, Stage } from "./stage.js";
 
-const SPEEDS = [[0.5, "½×"], [1, "1×"], [2, "2×"], [5, "5×"]];
+const SPEEDS = [
+  [0.5, "½×"],
+  [1, "1×"],
+  [2, "2×"],
+  [5, "5×"],
+];
 const ICONS = {
   Play: "M6 3 17 10 6 17Z",
   Pause: "M5 4H9V16H5ZM12 4H16V16H12Z",
@@ -47,7 +52,10 @@ class Thoughts {
     fill(
       this.#body,
       opinion
-        ? [h("p", {}, name, " expects a reward of ", value, " from here. Its next move:"), h("ol", {}, likely.map(option))]
+        ? [
+            h("p", {}, name, " expects a reward of ", value, " from here. Its next move:"),
+            h("ol", {}, likely.map(option)),
+          ]
         : h("p", { class: "quiet" }, "No learned agent has a choice to make at this move."),
       note && h("small", {}, note),
     );
@@ -55,7 +63,9 @@ class Thoughts {
 }
 
 function exporter(name, last, current) {
-  const [start, end] = [0, last].map((value) => h("input", { type: "number", min: 0, max: last, value, required: true }));
+  const [start, end] = [0, last].map((value) =>
+    h("input", { type: "number", min: 0, max: last, value, required: true }),
+  );
   const [button, status] = [h("button", {}, "Save"), h("div", { role: "status" })];
   async function onsubmit(event) {
     event.preventDefault();
@@ -64,7 +74,13 @@ function exporter(name, last, current) {
     try {
       const image = await (await request(address("replay.gif", { name, start: start.value, end: end.value }))).blob();
       const href = URL.createObjectURL(image);
-      h("a", { href, download: name.split("/").pop().replace(/\.json$/, ".gif") }).click();
+      h("a", {
+        href,
+        download: name
+          .split("/")
+          .pop()
+          .replace(/\.json$/, ".gif"),
+      }).click();
       setTimeout(() => URL.revokeObjectURL(href), 60_000);
       fill(status);
     } catch (error) {
@@ -87,7 +103,13 @@ export async function viewer(root, query, signal) {
   let [index, timer] = [0, null];
 
   const toggle = h("button", { class: "icon primary", onclick: () => (timer ? pause() : resume()) });
-  const slider = h("input", { type: "range", min: 0, max: last, "aria-label": "Move", oninput: () => seek(+slider.value) });
+  const slider = h("input", {
+    type: "range",
+    min: 0,
+    max: last,
+    "aria-label": "Move",
+    oninput: () => seek(+slider.value),
+  });
   const place = h("span", { class: "place" });
   const speed = setOptions(h("select", { "aria-label": "Speed" }), SPEEDS, 1);
   const stepper = (label, by) => labelled(h("button", { class: "icon", onclick: () => seek(index + by) }), label);
@@ -126,15 +148,27 @@ export async function viewer(root, query, signal) {
     const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     if (event.target.matches("input, select") || event.altKey || event.metaKey) return;
     if (by) seek(index + by);
-    else if (event.key === " " && event.target === document.body) event.preventDefault(), toggle.click();
+    else if (event.key === " " && event.target === document.body) (event.preventDefault(), toggle.click());
   }
 
   addEventListener("keydown", onkeydown, { signal });
   signal.addEventListener("abort", pause);
-  const controls = h("div", { class: "controls" }, stepper("Step back", -1), toggle, stepper("Step forward", 1), slider, place, speed);
+  const controls = h(
+    "div",
+    { class: "controls" },
+    stepper("Step back", -1),
+    toggle,
+    stepper("Step forward", 1),
+    slider,
+    place,
+    speed,
+  );
   const extras = stage.pitch && [exporter(name, last, () => index), foldedPrimer()];
   const side = h("aside", {}, thoughts?.element, stage.log, extras);
-  fill(root, h("div", { class: "arena watching" }, stage.board, h("div", { class: "dock" }, stage.caption, controls), side));
+  fill(
+    root,
+    h("div", { class: "arena watching" }, stage.board, h("div", { class: "dock" }, stage.caption, controls), side),
+  );
   seek(0);
   if (!matchMedia("(prefers-reduced-motion: reduce)").matches) resume();
 }
