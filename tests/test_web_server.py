@@ -12,6 +12,7 @@ from PIL import Image
 from support import scrimmage, wait_until
 from web_support import STORED, serving
 
+from scrimmage.client.web.library import Library
 from scrimmage.protocol.pb import cogment_pb2 as pb
 from scrimmage.protocol.pb.cogment_pb2_grpc import TrialLifecycleSPStub
 
@@ -77,6 +78,11 @@ def test_an_open_address_needs_a_trusted_network_and_a_taken_port_is_named(site,
     assert (
         f"127.0.0.1:{site.port}: the port is taken" in scrimmage("web", "--port", site.port, cwd=tmp_path, status=1)[1]
     )
+
+
+def test_a_folder_of_runs_that_is_not_there_yet_is_empty(tmp_path):
+    library = Library(tmp_path / "runs")
+    assert (library.runs(), library.replays(".")) == ([], [])
 
 
 def test_damaged_runs_are_listed_with_their_cause(site):

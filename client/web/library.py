@@ -139,7 +139,7 @@ class Library:
 
     def replays(self, name: str) -> list[Json]:
         """Those of a run or, for ".", those that belong to no run. The newest first."""
-        folder = self._inside(self.find(name) / REPLAYS)
+        folder = self._inside((self.root if name == "." else self.find(name)) / REPLAYS)  # the root may not exist yet
         paths = sorted(folder.glob("*.json"), key=lambda path: (_stamp(path), path), reverse=True)
         return [self._listed(path) for path in paths[:MAX_LISTED_REPLAYS]]
 

@@ -167,9 +167,9 @@ export class Pitch {
         { class: `${kind} ${kind === "move" ? risk(chance) : ""}`, rx: 6 },
         kind === "move" ? 2 : 0.5,
       );
-    const onBall = ({ at }) => String(at) === String(this.#shown.frame.ball?.slice(0, 2));
-    const label = (offer) =>
-      this.#text(offer.at, percent(offer.chance), {}, offer.kind === "target" || onBall(offer) ? 14 : 0);
+    const { players, ball } = this.#shown.frame;
+    const taken = new Set([...players, ball ?? []].map((thing) => String(thing.slice(0, 2))));
+    const label = (offer) => this.#text(offer.at, percent(offer.chance), {}, taken.has(String(offer.at)) ? 14 : 0);
     fill(this.#layers.shades, offers.map(shade));
     fill(this.#layers.labels, offers.filter(({ chance }) => chance < 0.995).map(label));
     fill(
