@@ -30,7 +30,7 @@ from scrimmage.settings.validation import Settings, nearest, read_text
 CAMPAIGN_FILE = "campaign.toml"
 
 _STEPS = {1: 300_000, 3: 600_000, 5: 800_000, 7: 1_000_000, 11: 1_200_000}
-_LEAGUE_STEPS = {1: 1_500_000, 3: 6_000_000, 5: 6_000_000, 7: 6_000_000, 11: 9_000_000}
+_LEAGUE_STEPS = {1: 1_500_000, 3: 5_000_000, 5: 6_000_000, 7: 6_000_000, 11: 10_000_000}
 _LEAGUE_FIRST_STEPS = 1_000_000
 _TUTORIAL_STEPS = {1: 1_000_000, 3: 10_000_000, 5: 100_000_000, 7: 100_000_000, 11: 100_000_000}
 
@@ -134,10 +134,12 @@ def listing() -> str:
 
 
 def read(path: Path) -> Campaign:
+    text = read_text(path)
     try:
-        return parse_campaign(tomllib.loads(read_text(path)), str(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        values = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}") from None
+    return parse_campaign(values, str(path))
 
 
 def load(name: str) -> Campaign:
@@ -160,7 +162,7 @@ def _value(text: str) -> Any:
     """A TOML value; a word needs no quotes."""
     try:
         return tomllib.loads(f"value = {text.lower() if text.lower() in ('true', 'false') else text}")["value"]
-    except tomllib.TOMLDecodeError:
+    except (ValueError, RecursionError):
         return text
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from scrimmage.errors import ScrimmageError
+from scrimmage.errors import InputError, ScrimmageError
 
 from .stderr import drop_failed_writes
 
@@ -196,11 +196,12 @@ def gif(replay: Path, start: int, end: int | None, out: Path | None) -> None:
     from scrimmage.bloodbowl import animation
     from scrimmage.replays import Replay
 
-    from .run_folder import writing
+    from .run_folder import store_output
 
-    out, image = out or Path(f"{replay.stem}.gif"), animation.gif(Replay.read(replay), start, end)
-    with writing(out):
-        out.write_bytes(image)
+    if out and out.suffix.lower() != ".gif":
+        raise InputError(f"--out {out}: the name must end in .gif")
+    image = animation.gif(Replay.read(replay), start, end)
+    out = store_output(out, Path(f"{replay.stem}.gif"), image)
     click.echo(f"{out}: {len(image) / 1000:,.0f} kB")
 
 

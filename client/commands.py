@@ -11,12 +11,12 @@ from pathlib import Path
 import click
 import uvloop
 
-from scrimmage.errors import ScrimmageError
+from scrimmage.errors import InputError, ScrimmageError
 from scrimmage.protocol.pb.campaign_pb2 import Result
 from scrimmage.settings.campaign import Campaign
 from scrimmage.settings.deployment import Service, load_deployment, services_named
 
-from . import evaluation
+from . import curriculum, evaluation
 from .arena import open_arena
 from .console import Gauge, clock, note
 from .params import derive_seed
@@ -89,6 +89,11 @@ def train(campaign: Campaign, name: str, path: Path | None, resume: bool, began:
     """False if the user stopped it."""
     deployment, opponent = load_deployment(), Player.parse(campaign.opponent).for_rules(campaign)
     campaign = campaign.model_copy(update={"opponent": opponent.name})
+    if curriculum.first_stage(campaign):
+        try:
+            opponent.for_rules(curriculum.rules_at(campaign, 0))
+        except InputError as error:
+            raise InputError(f"{error}, where this campaign starts; set curriculum.first_steps=0") from None
 
     async def learn(folder: RunFolder, stop: asyncio.Event) -> Outcome | None:
         start = folder.resume() if resume else None

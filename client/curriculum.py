@@ -6,7 +6,7 @@ from scrimmage.settings.campaign import BloodBowlCampaign, Campaign
 
 from .players import Player
 
-GAMES_PER_SLOT = {1: 16, 3: 4, 5: 2, 7: 2, 11: 2}  # so that a trial takes some seconds
+GAMES_PER_SLOT = 2  # rules and opponents change only between trials, so those are short
 
 
 def first_weights(campaign: Campaign) -> Tensors:
@@ -19,6 +19,14 @@ def first_weights(campaign: Campaign) -> Tensors:
         if (theirs := getattr(saved.campaign.learner, key)) != getattr(campaign.learner, key):
             raise InputError(f"curriculum.start_from needs learner.{key} to be {theirs!r}, as in {source}")
     return saved.tensors
+
+
+def first_stage(campaign: Campaign) -> tuple[int, int] | None:
+    """The size and the steps of a start on another board."""
+    if not isinstance(campaign, BloodBowlCampaign):
+        return None
+    size, steps = campaign.curriculum.first_size, campaign.curriculum.first_steps
+    return (size, steps) if steps and size != campaign.size else None
 
 
 def rules_at(campaign: Campaign, steps: int) -> Campaign:
@@ -34,4 +42,4 @@ def rules_at(campaign: Campaign, steps: int) -> Campaign:
 def trial_games(rules: BloodBowlCampaign) -> int:
     """0, for no end, unless the next trial may differ from this one."""
     changing = rules.league.snapshot_steps or rules.curriculum.first_steps or rules.curriculum.anneal_steps
-    return rules.games_per_trial * GAMES_PER_SLOT[rules.size] if changing else 0
+    return rules.games_per_trial * GAMES_PER_SLOT if changing else 0

@@ -26,7 +26,7 @@ def smooth(rows: Sequence[Mapping[str, float]], column: str) -> tuple[list[float
     return steps, means
 
 
-def draw(rows: Sequence[Mapping[str, float]], game: str) -> bytes:
+def draw(rows: Sequence[Mapping[str, float]], game: str, first_stage: tuple[int, int] | None = None) -> bytes:
     points = points_name(game)
     panels = {
         "Reward a game": {"reward": "reward"},
@@ -39,6 +39,10 @@ def draw(rows: Sequence[Mapping[str, float]], game: str) -> bytes:
         for column, label in curves.items():
             axes.plot(*smooth(rows, column), ".-", markersize=3, label=label)
         axes.set(title=title, xlabel="Steps", xlim=(0, None))
+        if first_stage:
+            size, steps = first_stage
+            axes.set_xlim(axes.get_xlim())
+            axes.axvspan(0, steps, color="0.9", label=f"trials begun at size {size}")
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.grid(alpha=0.3)
         if len(curves) > 1:

@@ -1,11 +1,10 @@
 """Whom each training trial is played against, and the snapshots of the policy that it may meet."""
 
-import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from scrimmage.checkpoint import Checkpoint, DamagedError
+from scrimmage.checkpoint import NAMED_BY_STEP, Checkpoint, DamagedError
 from scrimmage.protocol.pb.campaign_pb2 import Result
 from scrimmage.settings import campaign as settings
 
@@ -21,6 +20,7 @@ MEMORY_GAMES = 1000  # that a score mostly reflects
 class Rival:
     player: Player | None  # a snapshot; None for the campaign's opponent and for the policy itself
     score: float = 0.5  # the policy's against it, lately
+    owed: float = 0.0  # its share of the trials so far, less those that it has played
 
     def note(self, result: Result) -> None:
         if not result.truncated:
@@ -46,7 +46,7 @@ class League:
         self._folder = run / SNAPSHOTS
         self.itself, self.opponent = Rival(None), Rival(None)
         self._snapshots: dict[int, Rival] = {}
-        for path in sorted(self._folder.glob("[0-9]*.safetensors")):
+        for path in sorted(self._folder.glob(NAMED_BY_STEP)):
             try:
                 saved = Checkpoint.read(path)
             except DamagedError as damage:
@@ -70,13 +70,18 @@ class League:
                 spread = [0, *sorted(snapshots)]
                 del snapshots[spread[least_missed(spread)]]
             kept = {rival.player.name for rival in snapshots.values() if rival.player}
-            for old in self._folder.glob("[0-9]*.safetensors"):
+            for old in self._folder.glob(NAMED_BY_STEP):
                 if str(old) not in kept:
                     old.unlink()
 
-    def draw(self, seed: int) -> Rival:
+    def draw(self) -> Rival:
+        """Whoever is furthest behind its share. A run has too few trials to leave the shares to chance."""
         if not self._settings.snapshot_steps:
             return self.opponent
         snapshots = list(self._snapshots.values())
         weights = shares(self._settings, self.opponent.score, [rival.score for rival in snapshots])
-        return random.Random(seed).choices([self.itself, self.opponent, *snapshots], weights)[0]
+        for rival, share in zip([self.itself, self.opponent, *snapshots], weights, strict=True):
+            rival.owed += share
+        drawn = max(self.opponent, self.itself, *snapshots, key=lambda rival: rival.owed)
+        drawn.owed -= 1
+        return drawn

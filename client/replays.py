@@ -15,10 +15,12 @@ from scrimmage.settings.campaign import Campaign
 
 from .campaigns import CAMPAIGN_FILE
 from .console import note
+from .labels import labels
 from .players import Player
 from .run_folder import RUNS, least_missed, writing
 
 KEPT = 20  # of each kind, in each folder
+_TIME = "-".join("[0-9]" * digits for digits in (8, 6, 6))  # exactly, so that a renamed replay is never dropped
 MIN_SECONDS, MIN_GROWTH = 1.0, 1.02  # between a run's training replays, in time and in steps
 
 
@@ -32,8 +34,7 @@ def contestant(player: Player, home: Path) -> Contestant:
 
 
 def _name(path: Path) -> str:
-    name = f"{path.parent.name}/{path.name}" if path.is_file() else path.name
-    return name.encode(errors="replace").decode()
+    return labels([str(path)])[0]
 
 
 def replay_of(result: Result, rules: Campaign, players: Sequence[Contestant]) -> Replay:
@@ -67,7 +68,7 @@ def keep_latest(home: Path, kind: str, replay: Replay) -> Path:
     path = home / REPLAYS / f"{kind}-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.json"
     _write(path, replay)
     with writing(path.parent):
-        for old in sorted(path.parent.glob(f"{kind}-[0-9]*-[0-9]*-[0-9]*.json"))[:-KEPT]:
+        for old in sorted(path.parent.glob(f"{kind}-{_TIME}.json"))[:-KEPT]:
             old.unlink(missing_ok=True)
     return path
 

@@ -63,6 +63,17 @@ def replace(path: Path, data: bytes) -> None:
             draft.unlink(missing_ok=True)
 
 
+def store_output(out: Path | None, default: Path, data: bytes) -> Path:
+    """Only a file that the user named is replaced. The default name is numbered if it is taken."""
+    for number in itertools.count(1):
+        path = out or (default if number == 1 else default.with_stem(f"{default.stem}-{number}"))
+        with writing(path), contextlib.suppress(FileExistsError):
+            with path.open("wb" if out else "xb") as file:
+                file.write(data)
+            break
+    return path
+
+
 def least_missed(steps: Sequence[int]) -> int:
     """Of points in a run, in order: the place of the inner one whose going leaves the smallest gap."""
     return min(range(1, len(steps) - 1), key=lambda i: steps[i + 1] - steps[i - 1])
@@ -81,7 +92,8 @@ class Sheet:
         try:
             rows = [{name: float(line[name]) for name in self._columns if line[name]} for line in lines]
         except (ValueError, KeyError, csv.Error) as error:
-            raise InputError(f"{self.path}, line {lines.line_num}, is damaged ({error!r}); mend or remove it") from None
+            cause = f"line {lines.line_num}, is damaged ({error!r:.100})"
+            raise InputError(f"{self.path}, {cause}; mend or remove it") from None
         return [row for row in rows if "steps" in row]
 
     def _lines(self, rows: Sequence[Row]) -> bytes:

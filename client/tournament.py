@@ -1,6 +1,5 @@
 """The tournament command: every pair of players meets in the same seeded games, on one set of services."""
 
-import contextlib
 import functools
 import itertools
 import json
@@ -18,11 +17,11 @@ from scrimmage.settings.deployment import Deployment, load_deployment
 
 from . import evaluation
 from .arena import open_arena
-from .console import Gauge
+from .console import Gauge, note
 from .labels import labels
 from .params import derive_seed
 from .players import Player
-from .run_folder import writing
+from .run_folder import store_output
 from .standings import Pairings, cross_table, rank, ranking_table
 from .tally import Tally
 
@@ -51,17 +50,6 @@ def _check_picture(out: Path | None) -> None:
         raise InputError(f"cannot write {path}; choose another place with --out")
 
 
-def _store_picture(out: Path | None, image: bytes) -> Path:
-    """Only a file that the user named is replaced."""
-    for number in itertools.count(1):
-        path = out or (PICTURE if number == 1 else PICTURE.with_stem(f"{PICTURE.stem}-{number}"))
-        with writing(path), contextlib.suppress(FileExistsError):
-            with path.open("wb" if out else "xb") as file:
-                file.write(image)
-            break
-    return path
-
-
 async def _round_robin(
     deployment: Deployment, rules: Campaign, players: Sequence[Player], names: Sequence[str], games: int, seed: int
 ) -> Pairings:
@@ -82,6 +70,7 @@ async def _round_robin(
                 except ScrimmageError as error:
                     error.args = (f"{match}: {error}",)
                     raise
+                note(f"{match}: {pairings[one, other].sentence(rules.game)}")  # should a later pair fail
     return pairings
 
 
@@ -103,7 +92,7 @@ def run(
     try:
         from .standings_picture import draw  # Matplotlib is slow to import
 
-        picture = _store_picture(out, draw(standings, title))
+        picture = store_output(out, PICTURE, draw(standings, title))
     finally:  # the results are worth having without their picture
         if as_json:
             setting = rules.model_dump(include={"game", "size", "engine", "raw_mask"})

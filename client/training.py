@@ -73,6 +73,8 @@ class Training:
     async def run(self, start: Checkpoint | None) -> Outcome | None:
         """Train on from a checkpoint until a limit or `stop`, then evaluate. None if stopped with nothing saved."""
         self.saved, self._first_weights = start, {} if start else curriculum.first_weights(self._campaign)
+        if (stage := curriculum.first_stage(self._campaign)) and stage[1] > (start.counters.steps if start else 0):
+            note(f"Trials begun before step {stage[1]:,} are played at size {stage[0]}. Results drop after them.")
         if not (saved := await self._train()):
             return None
         seconds, games = time.monotonic() - self._began, self._campaign.evaluation.games
@@ -203,7 +205,7 @@ class Training:
         while self._unstarted > 0:
             self._unstarted -= 1
             rules = curriculum.rules_at(self._campaign, self._journal.steps)
-            rival = league.draw(derive_seed("league", rules.seed, self._journal.next_game))
+            rival = league.draw()
             games = functools.partial(self._next_games, rules)
             count = functools.partial(self._count, rules, rival, rival is league.opponent)
             with contextlib.ExitStack() as stack:
@@ -244,6 +246,6 @@ class Training:
         def draw() -> bytes:
             from . import curves  # Matplotlib is slow to import
 
-            return curves.draw(rows, self._campaign.game)
+            return curves.draw(rows, self._campaign.game, curriculum.first_stage(self._campaign))
 
         replace(self._folder.path / CURVES, await asyncio.to_thread(draw))

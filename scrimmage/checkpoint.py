@@ -16,6 +16,7 @@ from .settings.campaign import Campaign, parse_campaign
 FORMAT = 1
 POLICY = "policy/"
 CHECKPOINTS = "checkpoints"  # the folder within a run
+NAMED_BY_STEP = "[0-9]" * 15 + ".safetensors"  # exactly, as such files are pruned and a user's copies must not be
 
 Tensors = dict[str, np.ndarray[Any, Any]]
 
@@ -74,7 +75,7 @@ class Checkpoint:
 
 def checkpoints_of(run: Path) -> list[Path]:
     """Newest first."""
-    return sorted((run / CHECKPOINTS).glob("[0-9]*.safetensors"), reverse=True)
+    return sorted((run / CHECKPOINTS).glob(NAMED_BY_STEP), reverse=True)
 
 
 def load(path: Path) -> tuple[Checkpoint, list[str]]:

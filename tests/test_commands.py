@@ -101,7 +101,7 @@ def test_a_run_continues_where_it_stopped(stack, trained, tmp_path):
     assert resumed["evaluation"]["wins"] >= 380
 
 
-@pytest.mark.parametrize("name", ["bloodbowl", "rps"])
+@pytest.mark.parametrize("name", ["bloodbowl", "league", "rps"])
 def test_a_run_stored_in_format_1_opens(stack, name, tmp_path):
     run = shutil.copytree(ROOT / "tests" / "stored" / "format-1" / name, tmp_path / name)
     before, against = rows(run), campaigns.of_run(run).opponent

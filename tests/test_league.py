@@ -1,12 +1,14 @@
 """Leagues and curricula."""
 
+import shutil
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import rows
 
-from scrimmage import checkpoint
+from scrimmage import champion, checkpoint
 from scrimmage.client import curriculum, league
 from scrimmage.client.run_folder import least_missed
 from scrimmage.settings.campaign import BloodBowlCampaign, Curriculum, League
@@ -23,6 +25,28 @@ def test_shares_add_up_and_keep_the_opponent_in(score, scores):
     shares = league.shares(League(), score, scores)
     assert sum(shares) == pytest.approx(1)
     assert shares[1] >= League().opponent_share
+
+
+def test_a_few_trials_already_follow_the_shares(tmp_path):
+    rivals = league.League(BloodBowlCampaign(league=League(snapshot_steps=1)), tmp_path, 0)
+    drawn = [rivals.draw() for _ in range(10)]
+    assert [rival is rivals.itself for rival in drawn] == [False, False, True, False, False] * 2
+
+
+def test_only_the_leagues_own_files_are_snapshots(tmp_path):
+    (tmp_path / "snapshots").mkdir()
+    saved, rivals = checkpoint.Checkpoint.read(champion.path("bloodbowl", 1)), League(snapshot_steps=1, snapshots=1)
+    copy = shutil.copy(champion.path("bloodbowl", 1), tmp_path / "snapshots/000000000000005-keep.safetensors")
+    league.League(BloodBowlCampaign(league=rivals), tmp_path, 10**9).keep(saved)
+    assert {path.stem for path in copy.parent.iterdir()} == {copy.stem, f"{saved.counters.steps:015}"}
+
+
+def test_a_start_on_another_board_is_announced_and_must_suit_the_opponent(stack, tmp_path):
+    quick = ("--steps", 160, "--set", "evaluation.games=0")
+    stack.json("train", "botbowl-1-tutorial", "--out", tmp_path / "cnn", *quick)
+    staged = ("train", "botbowl-1", "--set", "curriculum.first_steps=1000", *quick)
+    assert "before step 1,000 are played at size 3" in stack.run(*staged)[1]
+    assert "curriculum.first_steps=0" in stack.run(*staged, "--set", f"opponent={tmp_path / 'cnn'}", status=2)[1]
 
 
 def test_thinning_keeps_snapshots_spread_over_the_run():

@@ -88,4 +88,16 @@ def test_a_short_stretch_makes_a_small_gif(tmp_path):
         assert image.size == (896, 592)
         assert 50 < image.n_frames <= 191
     assert (tmp_path / "bloodbowl-11.gif").stat().st_size < 500_000
+    assert "bloodbowl-11-2.gif" in scrimmage("gif", FULL_SIZE, "--end", 10, cwd=tmp_path)[0]
+    assert "must end in .gif" in scrimmage("gif", FULL_SIZE, "--out", "replay.json", cwd=tmp_path, status=2)[1]
     assert "cannot be shown from 99999" in scrimmage("gif", FULL_SIZE, "--start", 99_999, cwd=tmp_path, status=2)[1]
+
+
+def test_a_renamed_replay_is_never_dropped(tmp_path):
+    replay = Replay.read(FULL_SIZE)
+    first = replays.keep_latest(tmp_path, "match", replay)
+    renamed = first.rename(first.with_stem(f"{first.stem}-keep"))
+    for _ in range(25):
+        replays.keep_latest(tmp_path, "match", replay)
+    assert renamed.exists()
+    assert len(list(renamed.parent.iterdir())) == 21

@@ -127,6 +127,10 @@ def test_a_full_size_replay_plays_steps_scrubs_to_its_score_and_saves_a_gif(page
     page.get_by_role("button", name="Step back").click()
     expect(place).to_have_text(f"{last - 1} of {last}")
 
+    page.keyboard.press("Space")  # plays to the end
+    expect(place).to_have_text(f"{last} of {last}")
+    page.get_by_role("button", name="Step back").click()
+
     page.get_by_text("Save as a GIF").click()
     expect(page.get_by_label("From move")).to_have_value(str(last - 1))
     page.get_by_label("From move").fill("10")

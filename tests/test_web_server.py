@@ -85,6 +85,18 @@ def test_a_folder_of_runs_that_is_not_there_yet_is_empty(tmp_path):
     assert (library.runs(), library.replays(".")) == ([], [])
 
 
+def test_no_broken_file_takes_the_list_down(tmp_path):
+    for name in ("junk", "long", "huge"):
+        shutil.copytree(STORED / "bloodbowl", tmp_path / name)
+    next((tmp_path / "junk/checkpoints").iterdir()).write_text("junk")
+    (tmp_path / "long/campaign.toml").write_text("steps = " + "9" * 5000)
+    (metrics := tmp_path / "huge/metrics.csv").write_text(metrics.read_text().replace(",0,", ",1e308,"))
+    library = Library(tmp_path)
+    assert library.run("junk")["damage"] == "junk has no checkpoint that opens"
+    assert "not valid TOML" in library.run("long")["damage"]
+    assert "curves" in json.dumps(library.run("huge"), allow_nan=False)
+
+
 def test_damaged_runs_are_listed_with_their_cause(site):
     listed = {run["name"]: run for run in site.json("runs")["runs"]}
     assert listed["sound"]["evaluation"]["wins"] == listed["group/nested"]["evaluation"]["wins"] == 40
@@ -141,6 +153,14 @@ def test_a_match_is_kept_with_what_its_learned_player_thinks(site):
     assert sum(option["played"] for option in toss) == 1
     status, image = site.request(f"/api/replay.gif?name={name}")
     assert (status, Image.open(io.BytesIO(image)).format) == (200, "GIF")
+
+
+def test_a_planners_choice_is_marked_for_the_whole_of_its_walk(site):
+    name = site.json("matches", {"game": "bloodbowl", "size": 3, "home": "champion", "away": "heuristic"})["replay"]
+    opinions = site.json("insights", name=name)["opinions"].values()
+    marks = [sum(option["played"] for option in opinion["options"]) for opinion in opinions]
+    assert max(marks) == 1
+    assert sum(marks) > 0.6 * len(marks)  # the rest: an unlikely choice, or a walk that a roll cut short
 
 
 @pytest.mark.parametrize(("size", "side"), [(3, 1), (11, 0)])

@@ -1,12 +1,14 @@
 """The folder of runs, as the page sees it. Nothing outside it is read, whatever a name or a link says."""
 
+import contextlib
 import functools
 import itertools
-import math
 import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
+
+import safetensors
 
 from scrimmage import champion
 from scrimmage.checkpoint import CHECKPOINTS, checkpoints_of
@@ -14,7 +16,7 @@ from scrimmage.errors import InputError
 from scrimmage.replays import REPLAYS, Contestant, Replay
 from scrimmage.settings.campaign import Campaign
 
-from .. import campaigns
+from .. import campaigns, curriculum
 from ..campaigns import CAMPAIGN_FILE
 from ..curves import smooth
 from ..journal import ROW_SHARE
@@ -27,6 +29,7 @@ from .errors import MissingError
 MAX_RUNS, MAX_DEPTH, MAX_FOLDERS = 500, 3, 5000
 MAX_LISTED_REPLAYS = 200
 MAX_SHEET_BYTES = 32 << 20
+MAX_FIGURE = 1e30  # so that sums stay finite, as JSON needs
 QUIET_SECONDS = 5  # without a new row, after which a run is not taken to be training
 BUILT_IN = (champion.NAME, *SCRIPTED)
 RUN_PREFIX = "run:"
@@ -94,9 +97,18 @@ class Library:
             rows = sheet.rows()
         except TypeError:
             raise InputError(f"{sheet.path} is damaged") from None
-        if not all(math.isfinite(row["steps"]) for row in rows):
+        if not all(abs(row["steps"]) < MAX_FIGURE for row in rows):
             raise InputError(f"{sheet.path} is damaged (a number of steps is not finite)")
-        return [{key: value for key, value in row.items() if math.isfinite(value)} for row in rows]
+        return [{key: value for key, value in row.items() if abs(value) < MAX_FIGURE} for row in rows]
+
+    def _check_checkpoints(self, run: Path) -> None:
+        """By their headers alone, as they may be large."""
+        files = checkpoints_of(run)
+        for file in files:
+            with contextlib.suppress(safetensors.SafetensorError), safetensors.safe_open(self._inside(file), "numpy"):
+                return
+        if files:
+            raise InputError(f"{run} has no checkpoint that opens")
 
     def _summarise(self, run: Path, stamps: object) -> Json:
         name = self.name(run)
@@ -104,6 +116,7 @@ class Library:
             if name != (readable := name.encode(errors="replace").decode()):
                 return {"name": readable, "damage": "its name is not valid UTF-8; rename the folder"}
             campaign = self._campaign(run)
+            self._check_checkpoints(run)
             folder = RunFolder(run, campaign)
             rows, evaluations = self._rows(folder.metrics), self._rows(folder.evaluations)
             points = points_name(campaign.game)
@@ -116,6 +129,7 @@ class Library:
                 "size": getattr(campaign, "size", None),
                 "opponent": Path(campaign.opponent).name if campaign.opponent[0] == "/" else campaign.opponent,
                 **{key: rows[-1].get(key, 0) if rows else 0 for key in ("steps", "games", "seconds")},
+                "first_stage": curriculum.first_stage(campaign),
                 "evaluation": evaluations[-1] if evaluations else None,
                 "curves": {key: smooth(played, column) for key, column in columns.items()},
                 "settings": campaigns.to_toml(campaign),
@@ -124,7 +138,7 @@ class Library:
             return {"name": name, "damage": self.worded(error)}
 
     def _run(self, run: Path) -> Json:
-        stamps = tuple(_stamp(run / file) for file in (METRICS, CAMPAIGN_FILE, EVALUATIONS))
+        stamps = tuple(_stamp(run / file) for file in (METRICS, CAMPAIGN_FILE, EVALUATIONS, CHECKPOINTS))
         summary, changed = self._summary(run, stamps), max(stamps[0][0], stamps[1][0]) / 1e9
         quiet = max(QUIET_SECONDS, 3 * ROW_SHARE * summary.get("seconds", 0))
         return summary | {"changed": changed, "training": "damage" not in summary and time.time() - changed < quiet}

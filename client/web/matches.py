@@ -10,11 +10,11 @@ from scrimmage.bloodbowl.actions import Action
 from scrimmage.bloodbowl.playback import ONLY, Decision, decisions, decoded
 from scrimmage.bloodbowl.positions import pack
 from scrimmage.bloodbowl.recordings import coordinates
-from scrimmage.bloodbowl.state import Prompt
+from scrimmage.bloodbowl.state import Declared, Prompt
 from scrimmage.errors import InputError, ScrimmageError
 from scrimmage.protocol.pb.campaign_pb2 import Opinion, Result
 from scrimmage.replays import Replay
-from scrimmage.settings.campaign import Campaign, parse_campaign
+from scrimmage.settings.campaign import BloodBowlCampaign, Campaign, parse_campaign
 from scrimmage.settings.deployment import Service
 
 from ..arena import Arena
@@ -47,26 +47,34 @@ async def play_match(library: Library, services: Services, rules: Campaign, play
     return library.name(keep_latest(library.root, "match", replay))
 
 
-def _played(made: Sequence[Decision], move: int, opinion: Opinion) -> int:
-    """The action that was played or, if the policy weighs far squares, the one that its walk led to."""
-    g, end = made[move].before[0], move
-    if set(opinion.actions) <= set(g["legal"][: g["legal_count"]].tolist()):
-        return made[move].action
-    while end + 1 < len(made) and decoded(made[end].before, made[end].action)[0] in (Action.MOVE, Action.STAND_UP):
-        if made[end].after[0]["prompt"] != Prompt.ACTION:
-            return made[end].action if not made[end].after[0]["draw_count"] else -1  # a roll may have cut it short
-        if made[end + 1].action == Action.END_PLAYER_TURN or made[end].after[0]["carried"] > g["carried"]:
-            break
-        end += 1
-    return made[end].action
+def _walks_on(made: Sequence[Decision], move: int) -> bool:
+    """Is this the next step of a walk? Then a planner follows its plan, and decides nothing."""
+    if not 0 < move < len(made):
+        return False
+    last, g = made[move - 1], made[move].before[0]
+    stepped = decoded(last.before, last.action)[0] in (Action.MOVE, Action.STAND_UP)
+    return bool(stepped and g["prompt"] == Prompt.ACTION and g["carried"] <= last.before[0]["carried"])
 
 
-def _worded(made: Sequence[Decision], move: int, opinion: Opinion) -> Json:
-    games, played, options = made[move].before, _played(made, move, opinion), []
+def _aim(made: Sequence[Decision], move: int) -> tuple[int, int] | None:
+    """The kind and the square at which a planner's choice ends, unless a roll may have cut its walk short."""
+    while _walks_on(made, move + 1):
+        move += 1
+    g, after = made[move].before[0], made[move].after[0]
+    kind, square = decoded(made[move].before, made[move].action)
+    if kind == Action.END_PLAYER_TURN and g["declared"] != Declared.BLOCK:
+        return Action.MOVE, g["players"][g["active"]]["square"]
+    cut_short = kind == Action.MOVE and square != g["ball"] and after["prompt"] != Prompt.ACTION and after["draw_count"]
+    return None if cut_short else (kind, square)
+
+
+def _worded(made: Sequence[Decision], move: int, opinion: Opinion, plans: bool) -> Json:
+    games, options = made[move].before, []
+    played = _aim(made, move) if plans else decoded(games, made[move].action)
     for chance, action in heapq.nlargest(SHOWN_ACTIONS, zip(opinion.probabilities, opinion.actions, strict=True)):
         kind, square = decoded(games, action)
         text, at = label(games[0], kind, square), coordinates(square) if square else None
-        options.append({"label": text, "at": at, "chance": round(chance, 4), "played": action == played})
+        options.append({"label": text, "at": at, "chance": round(chance, 4), "played": bool((kind, square) == played)})
     return {"value": round(opinion.value, 3), "options": options}
 
 
@@ -103,10 +111,16 @@ async def insights(library: Library, services: Services, name: str) -> Json:
             moves = [i for i in moves if made[i].before[0]["legal_count"] > 1]
             try:
                 player = (await asyncio.to_thread(library.policy, name, entrant)).for_rules(rules)
+                trained = player.saved and player.saved.campaign
+                plans = isinstance(trained, BloodBowlCampaign) and trained.learner.network == "planner"
+                moves = [i for i in moves if not (plans and _walks_on(made, i))]
                 found = await _opinions(services, player, [made[i] for i in moves], rules.timeout_seconds)
             except InputError as error:
                 notes[side] = f"No figures: {library.worded(error)}."
             else:
                 notes[side] = _source(replay, side, player)
-                opinions |= {i: _worded(made, i, opinion) for i, opinion in zip(moves, found, strict=True)}
+                for move, opinion in zip(moves, found, strict=True):
+                    opinions[move] = _worded(made, move, opinion, plans)
+                    while plans and _walks_on(made, move := move + 1):
+                        opinions[move] = opinions[move - 1]
     return {"notes": notes, "opinions": opinions}

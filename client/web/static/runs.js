@@ -33,6 +33,12 @@ function details(run, colour, opened) {
   return card(
     [swatch(colour), run.name],
     h("p", { class: "quiet" }, `${gameName(run)}, against ${run.opponent}. ${count(run.games)} games so far.`),
+    run.first_stage &&
+      h(
+        "p",
+        { class: "quiet" },
+        `It plays ${run.first_stage[0]} a side until about step ${count(run.first_stage[1])}, so its curves drop there.`,
+      ),
     h("p", { class: "evaluation" }, h("b", {}, "Latest evaluation. "), `${evaluationText(run)}.`),
     h(
       "p",
@@ -169,6 +175,7 @@ export async function runs(root, query, signal) {
       const { folder, runs } = await get("runs");
       const order = new Map(listed.map((run, i) => [run.name, i])); // new runs go on top, and the rest stay put
       listed = runs.sort((a, b) => (order.get(a.name) ?? -1) - (order.get(b.name) ?? -1));
+      for (const name of chosen.keys()) if (!listed.some((run) => run.name === name)) chosen.delete(name);
       const newest = listed.find((run) => !run.damage);
       if (isFirst && newest) chosen.set(newest.name, COLOURS[0]);
       isFirst &&= !newest;

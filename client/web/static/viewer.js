@@ -146,9 +146,13 @@ export async function viewer(root, query, signal) {
 
   function onkeydown(event) {
     const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-    if (event.target.matches("input, select") || event.altKey || event.metaKey) return;
-    if (by) seek(index + by);
-    else if (event.key === " " && event.target === document.body) (event.preventDefault(), toggle.click());
+    if (event.altKey || event.metaKey) return;
+    if (by && !event.target.matches("input, select")) seek(index + by);
+    else if (event.key === " " && event.target.matches("body, .controls button, .controls input")) {
+      event.preventDefault();
+      toggle.focus();
+      toggle.click();
+    }
   }
 
   addEventListener("keydown", onkeydown, { signal });
