@@ -34,9 +34,12 @@ def _heavy_type(settings: A2C, device: torch.device) -> torch.dtype | None:
 
 
 def thread_count(settings: A2C) -> int:
-    """Threads that wait for a busy core cost more than they bring, so some cores are left to the other services."""
+    """Threads that wait for a busy core cost more than they bring, so some cores are left to the other services.
+
+    Beside the CNN those have almost nothing to do.
+    """
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    wanted = min(8, cores - 1) if settings.network == "cnn" else min(4, (cores - OTHER_SERVICES_CORES) // 2)
+    wanted = min(8, cores) if settings.network == "cnn" else min(4, (cores - OTHER_SERVICES_CORES) // 2)
     return settings.threads or max(1, wanted)
 
 

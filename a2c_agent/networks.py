@@ -119,13 +119,13 @@ class Convolutional(Network):
         self._cast = []
 
     def _heavy_weights(self) -> list[Tensor]:
-        """Between updates, acting reuses one converted copy."""
+        """Between updates, acting reuses one converted copy, with the kernels laid out as the boards are."""
         if torch.is_grad_enabled() or not self._cast:
             own = [*self.first.parameters(), *self.second.parameters(), *self.dense.parameters()]
             cast = [weight.to(self._heavy_type or weight.dtype) for weight in own]
             if torch.is_grad_enabled():
                 return cast
-            self._cast = cast
+            self._cast = [w.contiguous(memory_format=torch.channels_last) if w.dim() == 4 else w for w in cast]
         return self._cast
 
     def look(self, games: Array) -> tuple[Batch, Array]:
