@@ -91,6 +91,8 @@ async def evaluate(
     """As the first player saw them. `recorded` is given the first few results, with their actions."""
     if isinstance(rules, BloodBowlCampaign):
         rules = rules.model_copy(update={"step_limit": 0, "ask_forced": False})
+    else:
+        rules = rules.model_copy(update={"round_reward": 0.0})  # nothing is learned, and rewards are messages
     lanes, slots, per_trial = _split(rules, games, at_once, len(arena.fleet.addresses[Service.ENVIRONMENT]))
     kept = 0 if recorded is None else RECORDED_GAMES
     trials = (
