@@ -33,13 +33,14 @@ def _heavy_type(settings: A2C, device: torch.device) -> torch.dtype | None:
     return torch.bfloat16 if native and settings.precision == "auto" else None
 
 
-def thread_count(settings: A2C) -> int:
+def thread_count(campaign: BloodBowlCampaign) -> int:
     """Threads that wait for a busy core cost more than they bring, so some cores are left to the other services.
 
-    Beside the CNN those have almost nothing to do.
+    Beside the CNN those have almost nothing to do, but a small board is too little work to share.
     """
+    settings = campaign.learner
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    wanted = min(8, cores) if settings.network == "cnn" else min(4, (cores - OTHER_SERVICES_CORES) // 2)
+    wanted = min(8, cores, campaign.size) if settings.network == "cnn" else min(4, (cores - OTHER_SERVICES_CORES) // 2)
     return settings.threads or max(1, wanted)
 
 

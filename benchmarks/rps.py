@@ -30,7 +30,7 @@ def _await_port(port: str) -> None:
     raise RuntimeError(f"no peer came up on port {port}")
 
 
-def _cogment(bench: Bench, mode: str, *arguments: int) -> float | None:
+def _cogment(bench: Bench, mode: str, *arguments: int) -> list[float] | None:
     """Start the peers afresh and run the controller."""
     if not (bench.cogment and bench.tutorial and bench.tutorial_python):
         return None
@@ -45,8 +45,8 @@ def _cogment(bench: Bench, mode: str, *arguments: int) -> float | None:
             stack.callback(process.kill)
         for port in ports.values():
             _await_port(port)
-        env = ports | {"PYTHONPATH": str(bench.tutorial / "client")}
-        return float(bench.run([bench.tutorial_python, PEERS / "cogment_controller.py", mode, *arguments], env).json)
+        env = ports | {"PYTHONPATH": str(bench.tutorial / "client"), "DATALOG_PORT": str(_free_port())}
+        return list(bench.run([bench.tutorial_python, PEERS / "cogment_controller.py", mode, *arguments], env).json)
 
 
 def trials(bench: Bench) -> Iterator[Figure]:
@@ -56,20 +56,19 @@ def trials(bench: Bench) -> Iterator[Figure]:
             start_up = bench.scrimmage(*command, 1, env=env).seconds
             ours = TRIALS[at_once] / (bench.scrimmage(*command, 1 + TRIALS[at_once], env=env).seconds - start_up)
         peer = _cogment(bench, "rate", at_once, TRIALS[at_once])
-        yield against_peer(f"RPS, {at_once} at once", ours, "trials/s", peer, ratio)
+        yield against_peer(
+            f"RPS, {at_once} at once", ours, "trials/s", TRIALS[at_once] / peer[0] if peer else None, ratio
+        )
 
 
 def dqn(bench: Bench) -> Iterator[Figure]:
-    ours, theirs = list[float](), list[float]()
+    ours = list[float]()
     for seed in SEEDS:
         run = bench.folder / f"dqn-{seed}"
         bench.scrimmage("train", "rps", "--seed", seed, "--out", run, *NO_EVALUATION)
         rows = read_rows(run)
         first_trial = rows[0]["seconds"] - rows[0]["steps"] / rows[0]["steps_per_second"]
         ours.append((first_winning(rows, 0.95, 100) or {"seconds": float("inf")})["seconds"] - first_trial)
-        theirs += filter(None, [_cogment(bench, "dqn")])
-    remark = f"ours {min(ours):.1f} to {max(ours):.1f}" + (
-        f", peer {min(theirs):.1f} to {max(theirs):.1f}" if theirs else ""
-    )
-    peer = statistics.median(theirs) if theirs else None
+    peer, share = _cogment(bench, "dqn") or (None, 0)  # once, as it takes minutes
+    remark = f"{min(ours):.1f} to {max(ours):.1f}" + (f"; the peer stopped at {share:.0%}" if peer else "")
     yield at_most("DQN, first trial to 95% wins, median", statistics.median(ours), "s", 3, peer=peer, remark=remark)

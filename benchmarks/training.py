@@ -31,9 +31,7 @@ def throughput(bench: Bench) -> Iterator[Figure]:
     yield against_peer("botbowl-11, whole command", ours, "steps/s", peer, 80, megabytes=done.megabytes)
     yield at_most("Memory of all processes, size 11", done.megabytes, "MB", 1500)
 
-    campaign = load("botbowl-11")
-    assert isinstance(campaign, BloodBowlCampaign)
-    wider = ("--set", f"games_per_trial={10 * campaign.games_per_trial}", "--steps", 400_000, *NO_EVALUATION)
+    wider = ("--set", f"trials={10 * load('botbowl-11').trials}", "--steps", 400_000, *NO_EVALUATION)
     growth = bench.scrimmage("train", "botbowl-11", *wider).megabytes / done.megabytes
     yield at_most("The same at ten times the games", growth, "times", 10)
 
@@ -51,7 +49,7 @@ def _network_alone(campaign: BloodBowlCampaign) -> float:
     from scrimmage.bloodbowl.messages import Tick
     from scrimmage.bloodbowl.positions import opening_position
 
-    torch.set_num_threads(thread_count(campaign.learner))
+    torch.set_num_threads(thread_count(campaign))
     learner, rollout, slots = Learner(campaign, {}), Rollout(), np.arange(campaign.games_per_trial)
     positions, hand = opening_position(campaign.size).repeat(len(slots), 0), Hand(learner.network)
     tick = Tick(slots, slots.astype(np.uint64), np.linspace(0, 1, len(slots)), positions, ())

@@ -46,7 +46,7 @@ def draw(rows: Sequence[Mapping[str, float]], game: str, first_stage: tuple[int,
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.grid(alpha=0.3)
         if len(curves) > 1:
-            axes.legend(loc="center right")
+            axes.legend()
     figure.axes[-1].set_ylim(0, 1.02)
     image = io.BytesIO()
     figure.savefig(image, format="png")

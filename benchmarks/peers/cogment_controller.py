@@ -1,4 +1,7 @@
-"""Drive the Cogment tutorial's services with its SDK, from its client folder: `rate AT_ONCE TRIALS`, or `dqn`."""
+"""Drive the Cogment tutorial's services with its SDK, from its client folder: `rate AT_ONCE TRIALS`, or `dqn`.
+
+It prints the seconds that it took, and the share of the last trials that the DQN actor won.
+"""
 
 import asyncio
 import collections
@@ -9,18 +12,17 @@ import time
 from typing import Any
 
 WINDOW = 100
-MOST_DQN_TRIALS = 5000
+MOST_DQN_TRIALS = 1000  # the tutorial's campaign
 
 
 def endpoint(service: str) -> str:
     return f"grpc://127.0.0.1:{os.environ[service + '_PORT']}"
 
 
-async def main(mode: str, at_once: int = 1, trials: int = MOST_DQN_TRIALS) -> float:
+async def main(mode: str, at_once: int = 1, trials: int = MOST_DQN_TRIALS) -> None:
     cogment, settings, data = map(importlib.import_module, ("cogment", "cog_settings", "data_pb2"))
-    controller = cogment.Context(cog_settings=settings, user_id="bench").get_controller(
-        cogment.Endpoint(endpoint("ORCHESTRATOR"))
-    )
+    context = cogment.Context(cog_settings=settings, user_id="bench")
+    controller = context.get_controller(cogment.Endpoint(endpoint("ORCHESTRATOR")))
     players = [
         ("DQN_AGENT", "dqn_agent") if mode == "dqn" else ("RANDOM_AGENT", "random_agent"),
         ("RANDOM_AGENT", "heuristic_agent"),
@@ -43,31 +45,30 @@ async def main(mode: str, at_once: int = 1, trials: int = MOST_DQN_TRIALS) -> fl
         async for trial in controller.watch_trials(trial_state_filters=[cogment.TrialState.ENDED]):
             ended[trial.trial_id].set()
 
-    async def first_player_won(trial: str) -> bool:
-        api: Any = importlib.import_module("cogment.api.orchestrator_pb2")
-        request = api.TrialInfoRequest(get_latest_observation=True)
-        last = (
-            (await controller._lifecycle_stub.GetTrialInfo(request, metadata=[("trial-id", trial)]))
-            .trial[0]
-            .latest_observation
-        )
-        return bool(data.Observation.FromString(last.observations[last.actors_map[0]]).me.won_last)
+    async def log(session: Any) -> None:  # the orchestrator forgets an ended trial's observations
+        session.start()
+        samples = [sample async for sample in session.all_samples()]
+        wins.append(samples[-1].get_observation("dqn_agent").observation.me.won_last)
 
     async def lane() -> None:
         for number in numbers:
             trial = await controller.start_trial(trial_id_requested=f"{os.getpid()}-{number}", trial_params=params)
             await ended[trial].wait()
-            if mode == "dqn":
-                wins.append(await first_player_won(trial))
-                if sum(wins) >= 0.95 * WINDOW:
-                    return
+            if sum(wins) >= 0.95 * WINDOW:
+                return
 
-    watcher, began = asyncio.create_task(watch()), time.perf_counter()
+    tasks = [asyncio.create_task(watch())]
+    if mode == "dqn":
+        params.datalog_endpoint = endpoint("DATALOG")
+        context.register_datalog(log)
+        served = cogment.ServedEndpoint(port=int(os.environ["DATALOG_PORT"]))
+        tasks.append(asyncio.create_task(context.serve_all_registered(served)))
+        await asyncio.sleep(1)
+    began = time.perf_counter()
     await asyncio.gather(*(lane() for _ in range(at_once)))
-    watcher.cancel()
-    seconds = time.perf_counter() - began
-    return seconds if mode == "dqn" else trials / seconds
+    print([time.perf_counter() - began, sum(wins) / WINDOW], flush=True)
+    os._exit(0)  # the SDK's server does not stop when it is cancelled
 
 
 if __name__ == "__main__":
-    print(asyncio.run(main(sys.argv[1], *map(int, sys.argv[2:]))))
+    asyncio.run(main(sys.argv[1], *map(int, sys.argv[2:])))
