@@ -35,13 +35,6 @@ _LEAGUE_FIRST_STEPS = 1_000_000
 _TUTORIAL_STEPS = {1: 1_000_000, 3: 10_000_000, 5: 100_000_000, 7: 100_000_000, 11: 100_000_000}
 
 
-def _against_random(size: int) -> Campaign:
-    campaign = BloodBowlCampaign(size=size, steps=_STEPS[size])
-    if size < max(SIZES):
-        return campaign
-    return campaign.model_copy(update={"games_per_trial": 256, "learner": A2C(steps_per_update=3)})  # half the ticks
-
-
 def _a2c_tutorial(size: int) -> Campaign:
     return BloodBowlCampaign(
         size=size,
@@ -118,7 +111,10 @@ def built_in() -> dict[str, tuple[str, Campaign]]:
     return {
         "rps": ("DQN against the heuristic player", RpsCampaign(opponent="heuristic", steps=6000, trials=32)),
         "rps-tutorial": ("the DQN tutorial's network and settings, 1,000 trials", _dqn_tutorial()),
-        **{f"botbowl-{size}": (f"A2C against random, {size} a side", _against_random(size)) for size in SIZES},
+        **{
+            f"botbowl-{size}": (f"A2C against random, {size} a side", BloodBowlCampaign(size=size, steps=_STEPS[size]))
+            for size in SIZES
+        },
         **{
             f"botbowl-{size}-league": (
                 f"the champion's recipe: a league with the heuristic, {size} a side",
