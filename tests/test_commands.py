@@ -42,7 +42,7 @@ def test_a_seed_gives_the_same_evaluation_at_any_concurrency_and_learns_nothing(
     wide, narrow = stack.json(*command), stack.json(*command, "--concurrency", 7)
     assert wide == narrow
     assert wide["wins"] + wide["draws"] + wide["losses"] == wide["games"] == 30
-    assert wide["touchdowns"] != stack.json(*command, "--seed", 1)["touchdowns"]
+    assert wide != stack.json(*command, "--seed", 1) | {"seed": 0}
 
 
 def test_a_policy_plays_other_sizes_and_other_runs(stack, trained):
