@@ -36,7 +36,8 @@ class Counters:
 
 
 def _checksum(tensors: Tensors, metadata: dict[str, str]) -> str:
-    total = zlib.crc32((metadata["campaign"] + metadata["counters"]).encode())
+    """Each format starts from its own value, which tells a damaged version number from a newer file."""
+    total = zlib.crc32((metadata.get("campaign", "") + metadata.get("counters", "")).encode(), FORMAT - 1)
     for name, tensor in sorted(tensors.items()):
         total = zlib.crc32(tensor.tobytes(), zlib.crc32(f"{name}{tensor.dtype}{tensor.shape}".encode(), total))
     return f"{total:08x}"
@@ -62,12 +63,12 @@ class Checkpoint:
             with safetensors.safe_open(path, "numpy") as file:
                 metadata, tensors = file.metadata() or {}, {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
             written_as = int(metadata["scrimmage_format"])
-            intact = written_as > FORMAT or _checksum(tensors, metadata) == metadata["crc32"]
+            matches = _checksum(tensors, metadata) == metadata.get("crc32")
         except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError) as error:
             raise DamagedError(f"{path} is damaged or not a Scrimmage checkpoint ({error})") from None
-        if written_as > FORMAT:
+        if written_as > FORMAT and not matches:
             raise InputError(f"{path} has format {written_as}, from a newer Scrimmage; this one reads up to {FORMAT}")
-        if not intact:
+        if written_as != FORMAT or not matches:
             raise DamagedError(f"{path} is damaged (its checksum does not match)")
         campaign = parse_campaign(json.loads(metadata["campaign"]), str(path))
         return cls(campaign, Counters(**json.loads(metadata["counters"])), tensors)

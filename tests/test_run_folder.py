@@ -1,10 +1,9 @@
+import itertools
 import shutil
 
 import numpy as np
 import pytest
 import safetensors.numpy
-from hypothesis import given
-from hypothesis import strategies as st
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from scrimmage import checkpoint
@@ -120,13 +119,12 @@ def test_only_a_limit_still_ahead_replaces_the_stored_one(folder):
         assert campaigns.of_run(folder.path).steps == stored
 
 
-@given(st.data())
-def test_no_flipped_bit_goes_unnoticed(tmp_path_factory, data):
-    content = bytearray(at(7).encode())
-    content[data.draw(st.integers(0, len(content) - 1))] ^= 1 << data.draw(st.integers(0, 7))
-    (path := tmp_path_factory.getbasetemp() / "flipped.safetensors").write_bytes(content)
-    with pytest.raises(InputError):
-        Checkpoint.read(path)
+def test_every_flipped_bit_is_seen_as_damage(tmp_path):
+    sound, path = at(7).encode(), tmp_path / "flipped.safetensors"
+    for place, bit in itertools.product(range(len(sound)), range(8)):
+        path.write_bytes(sound[:place] + bytes([sound[place] ^ 1 << bit]) + sound[place + 1 :])
+        with pytest.raises(checkpoint.DamagedError):
+            Checkpoint.read(path)
 
 
 def test_a_newer_format_is_refused_by_name(tmp_path):
