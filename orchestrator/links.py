@@ -99,6 +99,7 @@ class Link:
             writer = asyncio.create_task(self._write(call.write, call.done_writing))
             try:
                 await self._read(call.read)
+                await writer  # grpcio never frees an operation that is cancelled on its way
             except asyncio.CancelledError:
                 channel.suspect = True
                 raise
