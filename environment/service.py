@@ -10,8 +10,7 @@ from scrimmage.protocol.pb import cogment_pb2 as pb
 from scrimmage.protocol.pb.campaign_pb2_grpc import add_ResultsServicer_to_server
 from scrimmage.protocol.pb.cogment_pb2_grpc import EnvironmentSPServicer, add_EnvironmentSPServicer_to_server
 from scrimmage.protocol.serving import Host
-from scrimmage.protocol.streams import CURRENT_TICK, Participant, trial_id, unknown
-from scrimmage.protocol.transport import Context
+from scrimmage.protocol.streams import CURRENT_TICK, Participant, Stream, unknown
 
 from .bloodbowl import BloodBowlMatch, warm_up
 from .match import Match, Outcome
@@ -22,44 +21,43 @@ IMPLEMENTATIONS: dict[str, Callable[[bytes], Match]] = {"rps": RpsMatch, "bloodb
 DEFAULT_IMPLEMENTATION = "rps"
 
 
-async def _send(context: Context, outcome: Outcome, actors: Sequence[str], announce_end: bool) -> None:
+async def _send(stream: Stream, outcome: Outcome, actors: Sequence[str], announce_end: bool) -> None:
     for actor, value in zip(actors, outcome.rewards, strict=False):
         if value:
             source = pb.RewardSource(value=value, confidence=1)
             reward = pb.Reward(tick_id=CURRENT_TICK, receiver_name=actor, sources=[source])
-            await context.write(pb.EnvRunTrialOutput(state=pb.NORMAL, reward=reward))
+            await stream.write(pb.EnvRunTrialOutput(state=pb.NORMAL, reward=reward))
     if announce_end:
-        await context.write(pb.EnvRunTrialOutput(state=pb.LAST))
+        await stream.write(pb.EnvRunTrialOutput(state=pb.LAST))
     observations = pb.ObservationSet(
         tick_id=CURRENT_TICK, timestamp=time.time_ns(), observations=outcome.observations, actors_map=(0, 1)
     )
-    await context.write(pb.EnvRunTrialOutput(state=pb.NORMAL, observation_set=observations))
+    await stream.write(pb.EnvRunTrialOutput(state=pb.NORMAL, observation_set=observations))
 
 
-class EnvironmentService(Participant, EnvironmentSPServicer):
+class EnvironmentService(Participant, EnvironmentSPServicer):  # type: ignore[misc]
     def __init__(self, host: Host, results: Results) -> None:
         super().__init__(host.registry)
         self._results = results
 
-    async def RunTrial(self, request_iterator: object, context: Context) -> None:  # type: ignore[override]
-        async with self.session(context):
-            first = await context.read()
-            if first is grpc.aio.EOF or not first.HasField("init_input"):
-                return
-            game = first.init_input.impl_name or DEFAULT_IMPLEMENTATION
-            actors = [actor.name for actor in first.init_input.actors_in_trial]
-            if game not in IMPLEMENTATIONS:
-                raise unknown("environment implementation", game, IMPLEMENTATIONS)
-            if len(actors) != 2:
-                raise InputError(f"{game} needs two actors, not {len(actors)}")
-            await self._play(game, IMPLEMENTATIONS[game](first.init_input.config.content), actors, context)
+    async def play(self, stream: Stream, trial: str) -> None:
+        first = await stream.read()
+        if first is grpc.aio.EOF or not first.HasField("init_input"):
+            return
+        game = first.init_input.impl_name or DEFAULT_IMPLEMENTATION
+        actors = [actor.name for actor in first.init_input.actors_in_trial]
+        if game not in IMPLEMENTATIONS:
+            raise unknown("environment implementation", game, IMPLEMENTATIONS)
+        if len(actors) != 2:
+            raise InputError(f"{game} needs two actors, not {len(actors)}")
+        await self._host(game, IMPLEMENTATIONS[game](first.init_input.config.content), actors, stream, trial)
 
-    async def _play(self, game: str, match: Match, actors: Sequence[str], context: Context) -> None:
-        feed, trial = self._results.feed(match.campaign), trial_id(context)
-        await context.write(pb.EnvRunTrialOutput(state=pb.NORMAL, init_output=pb.EnvInitialOutput()))
-        await _send(context, match.begin(), actors, False)
+    async def _host(self, game: str, match: Match, actors: Sequence[str], stream: Stream, trial: str) -> None:
+        feed = self._results.feed(match.campaign)
+        await stream.write(pb.EnvRunTrialOutput(state=pb.NORMAL, init_output=pb.EnvInitialOutput()))
+        await _send(stream, match.begin(), actors, False)
         told_to_end = False
-        while (message := await context.read()) is not grpc.aio.EOF and message.state != pb.END:
+        while (message := await stream.read()) is not grpc.aio.EOF and message.state != pb.END:
             told_to_end |= message.state == pb.LAST
             if not message.HasField("action_set"):
                 continue
@@ -72,13 +70,15 @@ class EnvironmentService(Participant, EnvironmentSPServicer):
             if feed:
                 feed.post(trial, outcome.results)
             ending = outcome.over or (feed is not None and not feed.open)  # a campaign ends with its client
-            await _send(context, outcome, actors, ending and not told_to_end)
+            await _send(stream, outcome, actors, ending and not told_to_end)
             if ending or told_to_end:
-                await context.write(pb.EnvRunTrialOutput(state=pb.LAST_ACK))
+                await stream.write(pb.EnvRunTrialOutput(state=pb.LAST_ACK))
 
 
 def install(host: Host) -> None:
     warm_up()
     results = Results(host.registry, list(IMPLEMENTATIONS))
     add_ResultsServicer_to_server(results, host.server)
-    add_EnvironmentSPServicer_to_server(EnvironmentService(host, results), host.server)
+    service = EnvironmentService(host, results)
+    add_EnvironmentSPServicer_to_server(service, host.server)
+    service.offer_trunk(host, "Environments", pb.EnvRunTrialInput)

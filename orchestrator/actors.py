@@ -3,9 +3,10 @@
 import math
 
 from scrimmage.protocol.pb import cogment_pb2 as pb
+from scrimmage.protocol.transport import MAX_BACKLOG
 
 from .endings import Cause, FaultError
-from .links import MAX_BACKLOG, Link
+from .links import Link
 from .params import CLIENT_ENDPOINTS
 
 SERVICE_SECONDS = 12.0

@@ -8,19 +8,48 @@ from typing import Any
 
 import grpc
 
+from scrimmage.protocol.pb.trunk_pb2_grpc import TrunkStub
 from scrimmage.protocol.transport import dial
+from scrimmage.protocol.trunk import Line, Trunk
 from scrimmage.settings.deployment import Address, Deployment
 
 MAX_IDLE_CHANNELS = 64
+TRUNKS = {"/cogmentAPI.ServiceActorSP/RunTrial": "Actors", "/cogmentAPI.EnvironmentSP/RunTrial": "Environments"}
+
+Metadata = tuple[tuple[str, str], ...]
 
 
 class Channel:
-    def __init__(self, channel: grpc.aio.Channel) -> None:
-        self.grpc = channel
+    def __init__(self, channel: grpc.aio.Channel, spawn: Callable[[Coroutine[Any, Any, None]], object]) -> None:
+        self.grpc, self._spawn = channel, spawn
         self.users = 0
         self.suspect = False  # its connection may be dead, so new trials get another
-        self.method: Callable[[str], grpc.aio.StreamStreamMultiCallable[bytes, bytes]]
-        self.method = functools.cache(channel.stream_stream)
+        self._method: Callable[[str], grpc.aio.StreamStreamMultiCallable[bytes, bytes]]
+        self._method = functools.cache(channel.stream_stream)
+        self._trunks: dict[str, Trunk | None] = {}  # None until the service agrees to one, which it may never do
+
+    def open(self, method: str, metadata: Metadata) -> "Line | grpc.aio.StreamStreamCall[bytes, bytes]":
+        """A trial's stream: on the service's trunk if that is up, else as a call of its own."""
+        if trunk := self._trunks.get(method):
+            return trunk.open(dict(metadata)["trial-id"])
+        if method in TRUNKS and method not in self._trunks:
+            self._trunks[method] = None
+            self._spawn(self._keep_trunk(method))
+        return self._method(method)(metadata=metadata)
+
+    async def _keep_trunk(self, method: str) -> None:
+        call = getattr(TrunkStub(self.grpc), TRUNKS[method])()
+        try:
+            if await call.read() is not grpc.aio.EOF:
+                self._trunks[method] = trunk = Trunk()
+                await trunk.carry(call.read, call.write)
+        except grpc.aio.AioRpcError as error:
+            if error.code() != grpc.StatusCode.UNAVAILABLE:
+                return
+        finally:
+            self._trunks[method] = None
+            call.cancel()
+        del self._trunks[method]  # the next trial asks again
 
 
 class Channels:
@@ -42,7 +71,7 @@ class Channels:
         # A channel that failed to connect fails every call until its back-off ends, though the service may be back.
         if channel and (channel.suspect or channel.grpc.get_state() == grpc.ChannelConnectivity.TRANSIENT_FAILURE):
             self._retire(address)
-        channel = self._pool.pop(address) if address in self._pool else Channel(dial(address, self._deployment))
+        channel = self._pool.pop(address, None) or Channel(dial(address, self._deployment), self.spawn)
         self._pool[address] = channel
         channel.users += 1
         try:

@@ -4,10 +4,11 @@ import time
 
 from scrimmage.protocol.pb import cogment_pb2 as pb
 from scrimmage.protocol.streams import CURRENT_TICK
+from scrimmage.protocol.transport import MAX_BACKLOG
 
 from .actors import SERVICE_SECONDS, Actor
 from .endings import Cause, FaultError
-from .links import MAX_BACKLOG, Link
+from .links import Link
 
 MISSING_TICK = -2  # marks the action of an actor that did not act
 MIN_BUFFERED_TICKS = 2

@@ -39,6 +39,8 @@ def status_fault(error: grpc.aio.AioRpcError, joined: bool) -> FaultError:
         cause, deed = Cause.REJECTED, "refused"
     elif code == grpc.StatusCode.RESOURCE_EXHAUSTED and "larger than max" in text:
         cause, deed = Cause.TOO_LARGE, "sent or was sent a message over the size limit"
+    elif code == grpc.StatusCode.RESOURCE_EXHAUSTED and "messages behind" in text:
+        cause, deed = Cause.BACKLOG, "cannot keep up"
     elif code not in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED):
         cause, deed = Cause.FAILED, "failed"
     elif joined:

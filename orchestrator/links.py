@@ -11,17 +11,13 @@ from typing import Any, Protocol
 import grpc
 from google.protobuf.message import DecodeError
 
-from scrimmage.protocol.transport import MAX_MESSAGE_BYTES, Context
+from scrimmage.protocol.transport import MAX_BACKLOG, MAX_BACKLOG_BYTES, Context
 from scrimmage.settings.deployment import Address
 
-from .channels import Channels
+from .channels import Channels, Metadata
 from .endings import Cause, FaultError, status_fault
 
-MAX_BACKLOG = 10_000  # messages waiting for one participant
-MAX_BACKLOG_BYTES = 4 * MAX_MESSAGE_BYTES
 CLOSE_SECONDS = 2.0
-
-Metadata = tuple[tuple[str, str], ...]
 
 log = logging.getLogger(__name__)
 
@@ -95,7 +91,7 @@ class Link:
 
     async def _call(self, channels: Channels, address: Address, method: str, metadata: Metadata) -> None:
         with channels.use(address) as channel:
-            call = channel.method(method)(metadata=metadata)
+            call = channel.open(method, metadata)
             writer = asyncio.create_task(self._write(call.write, call.done_writing))
             try:
                 await self._read(call.read)

@@ -14,9 +14,8 @@ from scrimmage.protocol.pb.cogment_pb2_grpc import TrialHooksSPStub
 from scrimmage.settings.deployment import Address, Deployment
 from scrimmage.settings.validation import read_text
 
-from .channels import Channels
+from .channels import Channels, Metadata
 from .endings import status_fault
-from .links import Metadata
 
 CLIENT_ENDPOINTS = ("cogment://client", "client")
 DEFAULT_ENVIRONMENT_NAME = "env"

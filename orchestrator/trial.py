@@ -10,10 +10,10 @@ from scrimmage.protocol.pb import cogment_pb2 as pb
 from scrimmage.protocol.streams import CURRENT_TICK
 
 from .actors import ACKNOWLEDGE_SECONDS, SERVICE_SECONDS, Actor, default_limit
-from .channels import Channels
+from .channels import Channels, Metadata
 from .datalog import Datalog
 from .endings import MAX_QUOTE, ORDINARY, Cause, FaultError
-from .links import Link, Metadata
+from .links import Link
 from .metrics import Metrics
 from .params import DEFAULT_ENVIRONMENT_NAME, address_of
 

@@ -6,4 +6,4 @@ out=${1:-.}
 package=scrimmage/protocol/pb
 protoc() { python -m grpc_tools.protoc "-I$package=protos" "$@"; }
 protoc --python_out="$out" --mypy_out="quiet:$out" protos/*.proto
-protoc --grpc_python_out="$out" --mypy_grpc_out="quiet:$out" protos/cogment.proto protos/campaign.proto
+protoc --grpc_python_out="$out" --mypy_grpc_out="quiet:$out" protos/cogment.proto protos/campaign.proto protos/trunk.proto

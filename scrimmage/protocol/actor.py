@@ -1,5 +1,6 @@
 """An actor's side of a trial. The game's code sees only observations, rewards and actions."""
 
+import contextlib
 import secrets
 import time
 from abc import ABC, abstractmethod
@@ -11,8 +12,7 @@ from .pb import cogment_pb2 as pb
 from .pb.campaign_pb2 import PlayerConfig
 from .pb.cogment_pb2_grpc import ServiceActorSPServicer, add_ServiceActorSPServicer_to_server
 from .serving import Host
-from .streams import Participant, unknown
-from .transport import Context
+from .streams import Participant, Stream, unknown
 
 RPS_CLASS, BLOOD_BOWL_CLASS = "player", "coach"
 
@@ -33,7 +33,7 @@ class Player(ABC):
 Players = Mapping[str, Callable[[PlayerConfig], Player]]  # by actor class
 
 
-class _ActorService(Participant, ServiceActorSPServicer):
+class _ActorService(Participant, ServiceActorSPServicer):  # type: ignore[misc]
     def __init__(self, host: Host, implementation: str, players: Players) -> None:
         super().__init__(host.registry)
         self.implementation, self.players = implementation, players
@@ -47,21 +47,17 @@ class _ActorService(Participant, ServiceActorSPServicer):
             return self.players[init.actor_class](PlayerConfig.FromString(init.config.content))
         return self.players[init.actor_class](PlayerConfig(seed=secrets.randbits(64)))
 
-    async def RunTrial(self, request_iterator: object, context: Context) -> None:  # type: ignore[override]
-        async with self.session(context):
-            first = await context.read()
-            if first is grpc.aio.EOF or not first.HasField("init_input"):
-                return
-            player = self._join(first.init_input)
-            try:
-                await context.write(pb.ActorRunTrialOutput(state=pb.NORMAL, init_output=pb.ActorInitialOutput()))
-                await self._play(player, context)
-            finally:
-                player.close()
+    async def play(self, stream: Stream, trial: str) -> None:
+        first = await stream.read()
+        if first is grpc.aio.EOF or not first.HasField("init_input"):
+            return
+        with contextlib.closing(self._join(first.init_input)) as player:
+            await stream.write(pb.ActorRunTrialOutput(state=pb.NORMAL, init_output=pb.ActorInitialOutput()))
+            await self._answer(player, stream)
 
-    async def _play(self, player: Player, context: Context) -> None:
+    async def _answer(self, player: Player, stream: Stream) -> None:
         reward, last = 0.0, False
-        while (message := await context.read()) is not grpc.aio.EOF and message.state != pb.END:
+        while (message := await stream.read()) is not grpc.aio.EOF and message.state != pb.END:
             part = message.WhichOneof("data")
             if part == "reward":
                 reward += message.reward.value
@@ -69,14 +65,16 @@ class _ActorService(Participant, ServiceActorSPServicer):
                 last = True
             elif part == "observation" and last:
                 await player.finish(message.observation.content, reward)
-                await context.write(pb.ActorRunTrialOutput(state=pb.LAST_ACK))
+                await stream.write(pb.ActorRunTrialOutput(state=pb.LAST_ACK))
             elif part == "observation":
                 began, observation = time.perf_counter(), message.observation
                 action = pb.Action(tick_id=observation.tick_id, content=await player.act(observation.content, reward))
                 self.latency.observe(time.perf_counter() - began)
                 reward = 0.0
-                await context.write(pb.ActorRunTrialOutput(state=pb.NORMAL, action=action))
+                await stream.write(pb.ActorRunTrialOutput(state=pb.NORMAL, action=action))
 
 
 def serve_actor(host: Host, implementation: str, players: Players) -> None:
-    add_ServiceActorSPServicer_to_server(_ActorService(host, implementation, players), host.server)
+    service = _ActorService(host, implementation, players)
+    add_ServiceActorSPServicer_to_server(service, host.server)
+    service.offer_trunk(host, "Actors", pb.ActorRunTrialInput)

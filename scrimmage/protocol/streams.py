@@ -2,16 +2,20 @@
 
 import contextlib
 import logging
-from collections.abc import AsyncIterator, Iterable
+from abc import ABC, abstractmethod
+from collections.abc import Coroutine, Iterable
+from typing import Any, NamedTuple, Protocol
 
 import grpc
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError, Message
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 
 from scrimmage.errors import InputError, ScrimmageError
 
-from .serving import Introspection
+from .pb.trunk_pb2 import Bundle
+from .serving import Host, Introspection
 from .transport import Context
+from .trunk import Line, Trunk
 
 LATENCY_BUCKETS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.5, 2.5, 10)
 CURRENT_TICK = -1
@@ -31,7 +35,26 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     return InputError(f"unknown {kind} {name!r}; this service has {', '.join(map(repr, known))}")
 
 
-class Participant(Introspection):
+class Stream(Protocol):
+    async def read(self) -> Any:
+        """A message, or gRPC's EOF."""
+
+    async def write(self, message: Any) -> None: ...
+
+
+class _Parsed(NamedTuple):
+    line: Line
+    incoming: type[Message]
+
+    async def read(self) -> Any:
+        data = await self.line.read()
+        return data if data is grpc.aio.EOF else self.incoming.FromString(data)
+
+    def write(self, message: Message) -> Coroutine[Any, Any, None]:
+        return self.line.write(message.SerializeToString())
+
+
+class Participant(Introspection, ABC):
     """Counts a service's trials, and turns their failures into a status that names the cause."""
 
     def __init__(self, registry: CollectorRegistry) -> None:
@@ -44,23 +67,45 @@ class Participant(Introspection):
         )
         Gauge("scrimmage_sessions_active", "Trials in progress.", registry=registry).set_function(lambda: self.sessions)
 
-    @contextlib.asynccontextmanager
-    async def session(self, context: Context) -> AsyncIterator[None]:
+    @abstractmethod
+    async def play(self, stream: Stream, trial: str) -> None: ...
+
+    async def RunTrial(self, request_iterator: object, context: Context) -> None:
+        code, details = await self._attend(context, trial_id(context))
+        if code != grpc.StatusCode.OK:
+            await context.abort(code, details)
+
+    def offer_trunk(self, host: Host, method: str, incoming: type[Message]) -> None:
+        async def attend(line: Line, trial: str) -> None:
+            line.close(*await self._attend(_Parsed(line, incoming), trial))
+
+        async def carry(request_iterator: object, context: Context) -> None:
+            with contextlib.suppress(grpc.aio.BaseError):  # the orchestrator hung up
+                await context.write(Bundle())
+                await Trunk(attend).carry(context.read, context.write)
+
+        handler = grpc.stream_stream_rpc_method_handler(carry, Bundle.FromString, Bundle.SerializeToString)
+        host.server.add_generic_rpc_handlers(
+            [grpc.method_handlers_generic_handler("scrimmage.Trunk", {method: handler})]
+        )
+
+    async def _attend(self, stream: Stream, trial: str) -> tuple[grpc.StatusCode, str]:
         self.started.inc()
         self.sessions += 1
         try:
-            yield
+            await self.play(stream, trial)
         except (InputError, DecodeError) as error:
             self.errors.labels("bad_input").inc()
-            await context.abort(grpc.StatusCode.INVALID_ARGUMENT, str(error))
+            return grpc.StatusCode.INVALID_ARGUMENT, str(error)
         except GoneError as error:
             self.errors.labels("gone").inc()
-            await context.abort(grpc.StatusCode.NOT_FOUND, str(error))
+            return grpc.StatusCode.NOT_FOUND, str(error)
         except grpc.aio.BaseError:
             pass  # the orchestrator hung up during a write
         except Exception as error:
             self.errors.labels("crash").inc()
-            log.exception("trial %s failed", trial_id(context))
-            await context.abort(grpc.StatusCode.INTERNAL, repr(error))
+            log.exception("trial %s failed", trial)
+            return grpc.StatusCode.INTERNAL, repr(error)
         finally:
             self.sessions -= 1
+        return grpc.StatusCode.OK, ""

@@ -11,11 +11,13 @@ from scrimmage.settings.deployment import Deployment
 
 MAX_MESSAGE_BYTES = 64 << 20
 MAX_CALLS = 16_384  # at once, on one server
-_ENVELOPE_BYTES = 1 << 16
+MAX_RECEIVED_BYTES = MAX_MESSAGE_BYTES + (1 << 17)  # with its envelopes
+MAX_BACKLOG = 10_000  # messages waiting for one participant
+MAX_BACKLOG_BYTES = 4 * MAX_MESSAGE_BYTES
 
 Context: TypeAlias = "grpc.aio.ServicerContext[Any, Any]"
 
-_OPTIONS = [("grpc.max_receive_message_length", MAX_MESSAGE_BYTES + _ENVELOPE_BYTES)]
+_OPTIONS = [("grpc.max_receive_message_length", MAX_RECEIVED_BYTES)]
 _CHANNEL_OPTIONS = [
     ("grpc.enable_http_proxy", 0),
     ("grpc.enable_retries", 0),
