@@ -1,6 +1,5 @@
 """A network and its optimizer: the gradient of a rollout, a step along it, and everything that a resume needs."""
 
-import os
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +18,6 @@ from .policy import Decided, load_weights, weights
 from .rollout import Rollout, is_known
 
 OPTIMIZER = "optimizer/"
-OTHER_SERVICES_CORES = 2
 
 
 def _device(settings: A2C) -> torch.device:
@@ -33,15 +31,13 @@ def _heavy_type(settings: A2C, device: torch.device) -> torch.dtype | None:
     return torch.bfloat16 if native and settings.precision == "auto" else None
 
 
-def thread_count(campaign: BloodBowlCampaign) -> int:
-    """Threads that wait for a busy core cost more than they bring, so some cores are left to the other services.
-
-    Beside the CNN those have almost nothing to do, but a small board is too little work to share.
-    """
-    settings = campaign.learner
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    wanted = min(8, cores, campaign.size) if settings.network == "cnn" else min(4, (cores - OTHER_SERVICES_CORES) // 2)
-    return settings.threads or max(1, wanted)
+def rmsprop(parameters: list[torch.nn.Parameter]) -> torch.optim.Adam:
+    """PyTorch has no fused RMSprop, but Adam without momentum is the same once its bias correction has worn off."""
+    optimizer = torch.optim.Adam(parameters, betas=(0.0, 0.99), fused=True)
+    for parameter in parameters:
+        zeros = {name: torch.zeros_like(parameter) for name in ("exp_avg", "exp_avg_sq")}
+        optimizer.state[parameter] = zeros | {"step": torch.tensor(1e4, device=parameter.device)}
+    return optimizer
 
 
 class Lesson(NamedTuple):
@@ -56,11 +52,8 @@ class Learner:
         self.network = build(campaign, _heavy_type(self.settings, self.device)).to(self.device)
         self._curriculum = campaign.curriculum
         self.parameters = list(self.network.parameters())
-        self.optimizer: torch.optim.Optimizer
-        if self.settings.optimizer == "adam":
-            self.optimizer = torch.optim.Adam(self.parameters, fused=True)
-        else:
-            self.optimizer = torch.optim.RMSprop(self.parameters, foreach=True)
+        rms = self.settings.optimizer == "rmsprop"
+        self.optimizer = rmsprop(self.parameters) if rms else torch.optim.Adam(self.parameters, fused=True)
         self.steps = 0
         if tensors:
             self._restore(tensors)

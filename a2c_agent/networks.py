@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import conv2d, linear
+from torch.nn.functional import conv2d
 
 from scrimmage.bloodbowl.actions import action_count
 from scrimmage.bloodbowl.jit import Array
@@ -15,6 +15,7 @@ from scrimmage.bloodbowl.state import BOARDS
 from scrimmage.errors import InputError
 from scrimmage.settings.campaign import BloodBowlCampaign
 
+from . import sparse
 from .batch import Batch
 from .choices import CHOICE_FACTS, Encoder
 from .features import OPTION_FACTS, SITUATION_FACTS, encode
@@ -104,29 +105,34 @@ class Convolutional(Network):
     def __init__(self, size: int, hidden: int, heavy_type: torch.dtype | None) -> None:
         super().__init__()
         self.size = size
-        self._heavy_type = heavy_type  # that the three large layers compute in, if not their weights' own
-        self._cast: list[Tensor] = []
+        self._heavy_type = heavy_type  # that the two large layers compute in, if not their weights' own
+        self._arranged: list[Tensor] = []
         self.first = nn.Conv2d(LAYERS, KERNELS[0], 3, padding=1)
         self.second = nn.Conv2d(KERNELS[0], KERNELS[1], 3, padding=1)
         self.vector = nn.Linear(vector_length(size), hidden)
-        self.dense = nn.Linear(KERNELS[1] * BOARDS[size].width * BOARDS[size].height + hidden, hidden)
+        dense = nn.Linear(KERNELS[1] * BOARDS[size].width * BOARDS[size].height + hidden, hidden)
         self.actor = nn.Linear(hidden, action_count(size))
         self.critic = nn.Linear(hidden, 1)
-        for layer in (self.first, self.second, self.vector, self.dense, self.actor, self.critic):
+        for layer in (self.first, self.second, self.vector, dense, self.actor, self.critic):
             layer.weight.data *= nn.init.calculate_gain("relu")  # as in botbowl's example
+        self.dense_board, self.dense_vector = (  # with a row for each input, so that rows can be skipped
+            nn.Parameter(part.clone()) for part in dense.weight.data.T.contiguous().tensor_split([-hidden])
+        )
+        self.dense_bias = dense.bias
 
     def refresh(self) -> None:
-        self._cast = []
+        self._arranged = []
 
-    def _heavy_weights(self) -> list[Tensor]:
-        """Between updates, acting reuses one converted copy, with the kernels laid out as the boards are."""
-        if torch.is_grad_enabled() or not self._cast:
-            own = [*self.first.parameters(), *self.second.parameters(), *self.dense.parameters()]
-            cast = [weight.to(self._heavy_type or weight.dtype) for weight in own]
-            if torch.is_grad_enabled():
-                return cast
-            self._cast = [w.contiguous(memory_format=torch.channels_last) if w.dim() == 4 else w for w in cast]
-        return self._cast
+    def _arranged_weights(self) -> list[Tensor]:
+        """Between updates, acting reuses one copy."""
+        if self._arranged and not torch.is_grad_enabled():
+            return self._arranged
+        first, first_bias = self.first.parameters()
+        second, *heavy = (w.to(self._heavy_type or w.dtype) for w in (*self.second.parameters(), self.dense_board))
+        second = second.contiguous(memory_format=torch.channels_last)
+        arranged = [sparse.stamps(first), first_bias.view(-1, 1, 1), second, *heavy]
+        self._arranged = [] if torch.is_grad_enabled() else arranged
+        return arranged
 
     def look(self, games: Array) -> tuple[Batch, Array]:
         """Positions stay packed, as the layers are several hundred times their size."""
@@ -137,13 +143,16 @@ class Convolutional(Network):
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         weight = self.actor.weight
-        first, first_bias, second, second_bias, dense, dense_bias = self._heavy_weights()
+        stamps, first_bias, second, second_bias, dense = self._arranged_weights()
         spatial, vector, _ = observe(unpack(batch.seen))
-        board = _like(first, spatial).contiguous(memory_format=torch.channels_last)
-        board = conv2d(board, first, first_bias, padding=1).relu_()
+        if weight.is_cpu and weight.dtype == torch.float32:
+            board = sparse.convolve(spatial, stamps) + first_bias
+        else:
+            board = self.first(_like(weight, spatial).contiguous(memory_format=torch.channels_last))
+        board = board.relu_().to(second.dtype)
         board = conv2d(board, second, second_bias, padding=1).relu_().permute(0, 2, 3, 1).flatten(1)
-        both = torch.cat([board, self.vector(_like(weight, vector)).relu_().to(board.dtype)], 1)
-        summary = linear(both, dense, dense_bias).relu_().to(weight.dtype)
+        summary = torch.addmm(self.dense_bias, self.vector(_like(weight, vector)).relu_(), self.dense_vector)
+        summary = summary.add_(sparse.rectified_product(board, dense)).relu_()
         # Masked actions get no probability and no gradient, so only the head's rows for legal ones are computed.
         legal, rows = _like(weight, batch.options), _like(weight, batch.rows)
         products = weight.index_select(0, legal) * summary.index_select(0, rows)

@@ -18,17 +18,18 @@ from scrimmage.protocol.learner import Run
 from scrimmage.protocol.pb.campaign_pb2 import Meeting
 from scrimmage.settings.campaign import BloodBowlCampaign
 
-from .learner import Learner, thread_count
+from . import threads
+from .learner import Learner
 from .policy import Decided, FrozenPolicy, Hand, weights
 from .replicas import Replicas
 from .rollout import Rollout
 
 
 class _CoachRun(Run):
-    def __init__(self, campaign: BloodBowlCampaign) -> None:
+    def __init__(self, thread_count: int) -> None:
         super().__init__()
         self.seats = itertools.count()
-        self.defer(torch.set_num_threads, thread_count(campaign))
+        self.defer(torch.set_num_threads, thread_count)
         self.defer(torch.set_flush_denormal, True)  # the gradients of all but impossible actions are that small
 
     def note(self, seat: int, tick: Tick, decided: Decided | None) -> None:
@@ -62,7 +63,7 @@ class _Coach(Player):
 
 class FrozenRun(_CoachRun):
     def __init__(self, campaign: BloodBowlCampaign, tensors: Tensors) -> None:
-        super().__init__(campaign)
+        super().__init__(threads.thread_count(campaign))
         self.halted = True
         self._policy = FrozenPolicy(campaign, tensors)
 
@@ -80,7 +81,8 @@ class FrozenRun(_CoachRun):
 
 class LearningRun(_CoachRun):
     def __init__(self, campaign: BloodBowlCampaign, tensors: Tensors, replicas: Replicas | None = None) -> None:
-        super().__init__(campaign)
+        super().__init__(threads.acting_count(campaign))
+        self._campaign = campaign
         self._learner, self._rollout, self._replicas = Learner(campaign, tensors), Rollout(), replicas
         self._batch, self._limit = campaign.batch, campaign.steps or math.inf
         self.steps = self._learner.steps
@@ -104,8 +106,11 @@ class LearningRun(_CoachRun):
         return not self.halted and self._rollout.known >= min(self._batch, share)
 
     def _update(self) -> None:
-        if not self._is_due():
-            return
+        if self._is_due():
+            with threads.updating(self._campaign):
+                self._learn()
+
+    def _learn(self) -> None:
         learner, lessons = self._learner, self._learner.lessons(self._rollout)
         decisions = own = self._rollout.known
         self.on_steps(own)

@@ -3,8 +3,7 @@
 import numpy as np
 import torch
 
-from scrimmage.bloodbowl.observation import observe
-from scrimmage.bloodbowl.positions import opening_position, unpack
+from scrimmage.bloodbowl.positions import opening_position
 from scrimmage.checkpoint import Tensors
 from scrimmage.errors import InputError
 from scrimmage.protocol.actor import BLOOD_BOWL_CLASS, serve_actor
@@ -23,9 +22,10 @@ from .runs import FrozenRun, LearningRun
 def _warm_up() -> None:
     """Load the compiled code now, so that the first trial does not wait for it."""
     position, zeros = opening_position(), np.zeros(1, np.float32)
-    observe(unpack(position))
-    for settings in (A2C(), A2C(network="planner")):
-        Hand(build(BloodBowlCampaign(learner=settings))).act(position, np.arange(1), 0, np.zeros(1, np.uint64))
+    for settings in (A2C(), A2C(network="planner"), A2C(network="cnn")):
+        Hand(build(BloodBowlCampaign(size=1, games_per_trial=1, learner=settings))).act(
+            position, np.arange(1), 0, np.zeros(1, np.uint64)
+        )
     maths.advantages(zeros, zeros, np.array([maths.NO_SUCCESSOR]), np.zeros(1, np.bool_), 1.0, 1.0)
 
 

@@ -43,13 +43,14 @@ def _network_alone(campaign: BloodBowlCampaign) -> float:
     """20 batches of 8 and an update, on positions at hand, with no service and no engine."""
     import torch
 
-    from scrimmage.a2c_agent.learner import Learner, thread_count
+    from scrimmage.a2c_agent import threads
+    from scrimmage.a2c_agent.learner import Learner
     from scrimmage.a2c_agent.policy import Hand
     from scrimmage.a2c_agent.rollout import Rollout
     from scrimmage.bloodbowl.messages import Tick
     from scrimmage.bloodbowl.positions import opening_position
 
-    torch.set_num_threads(thread_count(campaign))
+    torch.set_num_threads(threads.acting_count(campaign))
     learner, rollout, slots = Learner(campaign, {}), Rollout(), np.arange(campaign.games_per_trial)
     positions, hand = opening_position(campaign.size).repeat(len(slots), 0), Hand(learner.network)
     tick = Tick(slots, slots.astype(np.uint64), np.linspace(0, 1, len(slots)), positions, ())
@@ -59,8 +60,9 @@ def _network_alone(campaign: BloodBowlCampaign) -> float:
             _, made = hand.act(positions, slots, 0, tick.numbers)
             rollout.pay(0, tick)
             rollout.add(0, slots, made.batch, made.choices, made.log_probs, 0.0)
-        learner.backward(*learner.lessons(rollout))
-        learner.step(campaign.batch)
+        with threads.updating(campaign):
+            learner.backward(*learner.lessons(rollout))
+            learner.step(campaign.batch)
         rollout.restart()
         return campaign.batch
 

@@ -1,0 +1,41 @@
+"""How many CPU threads a network computes on. Each run has a thread of its own, and the count is that thread's."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+
+import torch
+
+from scrimmage.settings.campaign import BloodBowlCampaign
+
+OTHER_SERVICES_CORES = 2
+FEW_GAMES = 16
+
+
+def thread_count(campaign: BloodBowlCampaign) -> int:
+    """Threads that wait for a busy core cost more than they bring, so some cores are left to the other services.
+
+    Beside the CNN those have almost nothing to do.
+    """
+    settings = campaign.learner
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    wanted = min(8, cores) if settings.network == "cnn" else min(4, (cores - OTHER_SERVICES_CORES) // 2)
+    return settings.threads or max(1, wanted)
+
+
+def acting_count(campaign: BloodBowlCampaign) -> int:
+    """A tick of a few games is done before a second thread has woken."""
+    return 1 if campaign.games_per_trial <= FEW_GAMES else thread_count(campaign)
+
+
+@contextlib.contextmanager
+def updating(campaign: BloodBowlCampaign) -> Iterator[None]:
+    acting, wanted = acting_count(campaign), thread_count(campaign)
+    if acting == wanted:  # setting the count empties caches
+        yield
+        return
+    torch.set_num_threads(wanted)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(acting)
