@@ -6,13 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from scrimmage.client.campaigns import load
+from scrimmage import checkpoint
+from scrimmage.client.campaigns import changed, load
 from scrimmage.settings.campaign import SIZES, BloodBowlCampaign
 
 from .engine import rate
 from .harness import NO_EVALUATION, Bench, Figure, against_peer, at_most, first_winning, read_rows
 
 SEEDS = range(101, 106)
+MOVES_TO_MIDGAME = 40
 WINDOW = 300  # training games
 STOP_AT = 0.985  # of them won; the first window to reach 95% is too often a lucky one
 SECONDS_TO_95 = {1: 15, 3: 15, 5: 15, 11: 30}
@@ -39,20 +41,32 @@ def throughput(bench: Bench) -> Iterator[Figure]:
     yield at_most("eval, 1,000 games at size 11", done.seconds, "s", 15, megabytes=done.megabytes)
 
 
-def _network_alone(campaign: BloodBowlCampaign) -> float:
-    """20 batches of 8 and an update, on positions at hand, with no service and no engine."""
+def _network_alone(run: Path) -> float:
+    """20 batches of 8 and an update, on positions at hand, with no service and no engine.
+
+    The speed depends on the weights, so they are the run's, and are kept as they are.
+    """
     import torch
 
     from scrimmage.a2c_agent import threads
     from scrimmage.a2c_agent.learner import Learner
     from scrimmage.a2c_agent.policy import Hand
     from scrimmage.a2c_agent.rollout import Rollout
+    from scrimmage.bloodbowl.bots.random import choose
     from scrimmage.bloodbowl.messages import Tick
-    from scrimmage.bloodbowl.positions import opening_position
+    from scrimmage.bloodbowl.positions import pack
+    from scrimmage.bloodbowl.table import NativeEngine, Table
 
+    saved, _ = checkpoint.load(run)
+    campaign = changed(saved.campaign, ["learner.learning_rate=1e-12"], None)
+    assert isinstance(campaign, BloodBowlCampaign)
     torch.set_num_threads(threads.acting_count(campaign))
-    learner, rollout, slots = Learner(campaign, {}), Rollout(), np.arange(campaign.games_per_trial)
-    positions, hand = opening_position(campaign.size).repeat(len(slots), 0), Hand(learner.network)
+    learner, rollout, slots = Learner(campaign, saved.tensors), Rollout(), np.arange(campaign.games_per_trial)
+    table = Table(NativeEngine(campaign.size, len(slots), campaign.raw_mask), campaign.rewards, ask_forced=True)
+    table.deal(slots, 0, slots.astype(np.uint64))
+    for _ in range(MOVES_TO_MIDGAME):
+        table.play(slots, choose(table.games, slots, 0, table.numbers))
+    positions, hand = pack(table.games, slots), Hand(learner.network)
     tick = Tick(slots, slots.astype(np.uint64), np.linspace(0, 1, len(slots)), positions, ())
 
     def update() -> int:
@@ -71,11 +85,10 @@ def _network_alone(campaign: BloodBowlCampaign) -> float:
 
 def tutorials(bench: Bench) -> Iterator[Figure]:
     for size in SIZES:
-        campaign, run = load(f"botbowl-{size}-tutorial"), bench.folder / f"tutorial-{size}"
-        assert isinstance(campaign, BloodBowlCampaign)
+        run = bench.folder / f"tutorial-{size}"
         done = bench.scrimmage("train", f"botbowl-{size}-tutorial", "--minutes", 0.2, "--out", run, *NO_EVALUATION)
         _, first, *_, last, _ = read_rows(run)  # like the peer's figure, without start-up
-        ours, alone = (last["steps"] - first["steps"]) / (last["seconds"] - first["seconds"]), _network_alone(campaign)
+        ours, alone = (last["steps"] - first["steps"]) / (last["seconds"] - first["seconds"]), _network_alone(run)
         more = {"megabytes": done.megabytes, "remark": f"network alone {alone:,.0f}"}
         yield against_peer(f"botbowl-{size}-tutorial", ours, "steps/s", _example_rate(bench, size), 2, **more)
 
