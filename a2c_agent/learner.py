@@ -124,6 +124,7 @@ class Learner:
             f"{OPTIMIZER}{number}/{name}": value.cpu().numpy().copy()
             for number, state in self.optimizer.state_dict()["state"].items()
             for name, value in state.items()
+            if name != "exp_avg" or self.settings.optimizer == "adam"  # RMSprop's is just the last gradient
         }
         return weights(self.network) | moments | {"steps": np.array(self.steps)}
 

@@ -29,7 +29,7 @@ class _CoachRun(Run):
     def __init__(self, thread_count: int) -> None:
         super().__init__()
         self.seats = itertools.count()
-        self.defer(torch.set_num_threads, thread_count)
+        self.defer(threads.use, thread_count)
         self.defer(torch.set_flush_denormal, True)  # the gradients of all but impossible actions are that small
 
     def note(self, seat: int, tick: Tick, decided: Decided | None) -> None:

@@ -28,14 +28,19 @@ def acting_count(campaign: BloodBowlCampaign) -> int:
     return 1 if campaign.games_per_trial <= FEW_GAMES else thread_count(campaign)
 
 
+def use(count: int) -> None:
+    torch.get_num_threads()  # or this thread's first operation would adopt the count that any thread set last
+    torch.set_num_threads(count)
+
+
 @contextlib.contextmanager
 def updating(campaign: BloodBowlCampaign) -> Iterator[None]:
     acting, wanted = acting_count(campaign), thread_count(campaign)
     if acting == wanted:  # setting the count empties caches
         yield
         return
-    torch.set_num_threads(wanted)
+    use(wanted)
     try:
         yield
     finally:
-        torch.set_num_threads(acting)
+        use(acting)

@@ -1,4 +1,6 @@
-"""The CNN's sparse layers and the fused RMSprop, against PyTorch's own."""
+"""The CNN's sparse layers and the fused RMSprop against PyTorch's own, and each run's own thread count."""
+
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -6,7 +8,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scrimmage.a2c_agent import sparse
+from scrimmage.a2c_agent import sparse, threads
 from scrimmage.a2c_agent.learner import rmsprop
 from scrimmage.a2c_agent.networks import build
 from scrimmage.bloodbowl.positions import opening_position, unpack
@@ -72,3 +74,10 @@ def test_the_fused_rmsprop_is_rmsprop(seed, scale):
         for optimizer in optimizers:
             optimizer.step()
     torch.testing.assert_close(ours, theirs, atol=1e-7, rtol=1e-5)
+
+
+def test_a_run_keeps_its_thread_count_when_another_opens():
+    with ThreadPoolExecutor(1) as first, ThreadPoolExecutor(1) as second:
+        first.submit(threads.use, 3).result()
+        second.submit(threads.use, 1).result()
+        assert first.submit(torch.get_num_threads).result() == 3

@@ -111,6 +111,17 @@ def test_a_run_stored_in_format_1_opens(stack, name, tmp_path):
     assert resumed["evaluation"]["win_rate"] >= 0.9
 
 
+def test_a_tutorial_run_stored_in_format_1_keeps_every_tensor(stack, tmp_path):
+    run = shutil.copytree(ROOT / "tests" / "stored" / "format-1" / "cnn", tmp_path / "cnn")
+    before, _ = checkpoint.load(run)
+    stack.json("train", "--resume", run, "--steps", before.counters.steps + 100)
+    after, _ = checkpoint.load(run)
+    assert after.tensors.keys() == before.tensors.keys()
+    assert after.tensors["optimizer/0/step"] == before.tensors["optimizer/0/step"] + 1
+    for name in before.policy_only().tensors:
+        assert after.tensors[name] == pytest.approx(before.tensors[name], abs=0.011)  # one step of RMSprop
+
+
 @pytest.mark.parametrize(
     ("arguments", "complaint"),
     [

@@ -100,8 +100,8 @@ class Participant(Introspection, ABC):
         except GoneError as error:
             self.errors.labels("gone").inc()
             return grpc.StatusCode.NOT_FOUND, str(error)
-        except grpc.aio.BaseError:
-            pass  # the orchestrator hung up during a write
+        except (grpc.aio.BaseError, grpc.aio.AioRpcError):
+            pass  # the stream has ended, and the orchestrator knows why
         except Exception as error:
             self.errors.labels("crash").inc()
             log.exception("trial %s failed", trial)

@@ -86,9 +86,9 @@ class A2C(Settings):
     device: Annotated[Literal["auto", "cpu", "cuda"], AnyCase] = "auto"
     """With "auto", takes a CUDA device if the learner's machine has one."""
     precision: Annotated[Literal["auto", "float32"], AnyCase] = "auto"
-    """With "auto", the CNN's three large layers compute in bfloat16 on a processor that has it."""
+    """With "auto", the CNN's two largest layers compute in bfloat16 on a processor that has it."""
     threads: int = Field(default=0, ge=0, le=256)
-    """CPU threads for the network; a tick of up to 16 games takes one. 0 chooses by the network and the machine."""
+    """CPU threads for the network. 0 chooses by the network and the machine. Trials of up to 16 games act on one."""
 
     @model_validator(mode="after")
     def _clip_when_reusing(self) -> Self:
