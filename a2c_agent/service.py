@@ -23,9 +23,8 @@ def _warm_up() -> None:
     """Load the compiled code now, so that the first trial does not wait for it."""
     position, zeros = opening_position(), np.zeros(1, np.float32)
     for settings in (A2C(), A2C(network="planner"), A2C(network="cnn")):
-        Hand(build(BloodBowlCampaign(size=1, games_per_trial=1, learner=settings))).act(
-            position, np.arange(1), 0, np.zeros(1, np.uint64)
-        )
+        network = build(BloodBowlCampaign(size=1, games_per_trial=1, learner=settings))
+        Hand(network).act(position, np.arange(1), 0, np.zeros(1, np.uint64))
     maths.advantages(zeros, zeros, np.array([maths.NO_SUCCESSOR]), np.zeros(1, np.bool_), 1.0, 1.0)
 
 
