@@ -32,6 +32,11 @@ def advance(run, process):
     assert process.poll() is None, process.communicate()[1]
 
 
+def wait_for_skill(run, skilled_by):
+    """It must come before the faults: among them few games reach their end, so little is learned about winning."""
+    wait_until(lambda: steps(run) >= skilled_by, what="the skill")
+
+
 def assert_whole(run):
     """The metrics have no gap and no repeat, and end at the checkpoint."""
     table, counters = rows(run), checkpoint.load(run)[0].counters
@@ -42,8 +47,8 @@ def assert_whole(run):
     assert (table[-1]["steps"], table[-1]["games"]) == (counters.steps, counters.games)
 
 
-def assert_resumes_with_skill(stack, run, at_least):
-    outcome = stack.json("train", "--resume", run, "--steps", int(max(steps(run) + 1, at_least)))
+def assert_resumes_with_skill(stack, run):
+    outcome = stack.json("train", "--resume", run, "--steps", int(steps(run) + 1))
     assert outcome["evaluation"]["win_rate"] >= 0.95
     assert_whole(run)
 
@@ -59,6 +64,7 @@ def test_a_campaign_outlives_each_service_being_killed_and_frozen(campaign, harm
     run = tmp_path / "run"
     with Stack(tmp_path, harmed + spared) as stack:
         process = stack.launch("train", campaign, "--minutes", 10, "--out", run, *QUICK)
+        wait_for_skill(run, skilled_by)
         for name in harmed:
             advance(run, process)
             stack[name].kill()
@@ -72,7 +78,7 @@ def test_a_campaign_outlives_each_service_being_killed_and_frozen(campaign, harm
         process.send_signal(signal.SIGTERM)
         assert "Trying again" in finish(process, status=130)[1]
         assert_whole(run)
-        assert_resumes_with_skill(stack, run, skilled_by)
+        assert_resumes_with_skill(stack, run)
 
 
 def test_a_killed_client_leaves_nothing_behind_and_its_run_resumes(tmp_path):
@@ -82,6 +88,7 @@ def test_a_killed_client_leaves_nothing_behind_and_its_run_resumes(tmp_path):
         command = ("train", "botbowl-1", "--minutes", 10, "--out", run, *QUICK)
         for mid_checkpoint in (False, True, False, True, False):
             process = stack.launch(*command)
+            wait_for_skill(run, 60_000)
             advance(run, process)
             deadline = time.monotonic() + (30 if mid_checkpoint else moments.random())
             while time.monotonic() < deadline and not (mid_checkpoint and draft.exists()):
@@ -91,7 +98,7 @@ def test_a_killed_client_leaves_nothing_behind_and_its_run_resumes(tmp_path):
             wait_until(lambda: stack["orchestrator"].metric("scrimmage_trials_active") == 0)
             wait_until(lambda: stack["a2c_agent"].metric("scrimmage_learner_runs") == 0)
             command = ("train", "--resume", run)
-        assert_resumes_with_skill(stack, run, 60_000)
+        assert_resumes_with_skill(stack, run)
 
         process = stack.launch("train", "botbowl-1", "--minutes", 10, "--out", "doomed", "--set", "patience_seconds=1")
         advance(tmp_path / "doomed", process)
