@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scrimmage.bloodbowl.jit import Array
+from scrimmage.compiled.jit import Array
 
 
 class Batch(NamedTuple):

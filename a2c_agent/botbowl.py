@@ -13,10 +13,10 @@ from scrimmage import champion
 from scrimmage.bloodbowl.actions import Action
 from scrimmage.bloodbowl.botbowl_bridge import Foreign, check_teams, import_botbowl, size_of, to_actions, to_position
 from scrimmage.bloodbowl.bots import Bot
-from scrimmage.bloodbowl.jit import Array
 from scrimmage.bloodbowl.opponents import SCRIPTED
 from scrimmage.bloodbowl.rules import engine
 from scrimmage.bloodbowl.state import AWAY, Prompt, blank_game
+from scrimmage.compiled.jit import Array
 from scrimmage.errors import InputError
 
 _REROLL_ANSWERS = (Action.USE_REROLL, Action.DONT_USE_REROLL)

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from scrimmage.bloodbowl.jit import Array
 from scrimmage.checkpoint import Tensors
+from scrimmage.compiled.jit import Array
 from scrimmage.errors import InputError, ScrimmageError
 from scrimmage.settings.campaign import A2C, BloodBowlCampaign
 

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from scrimmage.bloodbowl.jit import Array, kernel
+from scrimmage.compiled.jit import Array, kernel
 
 NO_SUCCESSOR = -1
 

@@ -8,18 +8,18 @@ from torch import Tensor, nn
 from torch.nn.functional import conv2d
 
 from scrimmage.bloodbowl.actions import action_count
-from scrimmage.bloodbowl.jit import Array
+from scrimmage.bloodbowl.encoders.choices import CHOICE_FACTS, Encoder
+from scrimmage.bloodbowl.encoders.features import OPTION_FACTS, SITUATION_FACTS, encode
+from scrimmage.bloodbowl.encoders.outlook import FIGURE_FACTS, OUTLOOK_FACTS, ROSTER
 from scrimmage.bloodbowl.observation import LAYERS, observe, vector_length
 from scrimmage.bloodbowl.positions import legal_actions, pack, unpack
 from scrimmage.bloodbowl.state import BOARDS
+from scrimmage.compiled.jit import Array
 from scrimmage.errors import InputError
 from scrimmage.settings.campaign import BloodBowlCampaign
 
 from . import sparse
 from .batch import Batch
-from .choices import CHOICE_FACTS, Encoder
-from .features import OPTION_FACTS, SITUATION_FACTS, encode
-from .outlook import FIGURE_FACTS, OUTLOOK_FACTS, ROSTER
 
 KERNELS = (32, 64)
 

@@ -9,16 +9,17 @@ import torch
 from torch import Tensor
 
 from scrimmage import checkpoint
+from scrimmage.bloodbowl.analysis.paths import Paths
 from scrimmage.bloodbowl.bots import Bot
-from scrimmage.bloodbowl.bots.paths import Paths
-from scrimmage.bloodbowl.jit import Array, kernel
+from scrimmage.bloodbowl.encoders import plans
 from scrimmage.bloodbowl.positions import pack, unpack
 from scrimmage.bloodbowl.rules.dice import noise
 from scrimmage.checkpoint import POLICY, Tensors
+from scrimmage.compiled.jit import Array, kernel
 from scrimmage.errors import InputError
 from scrimmage.settings.campaign import BloodBowlCampaign
 
-from . import maths, plans
+from . import maths
 from .batch import Batch
 from .networks import Network, Planner, build
 

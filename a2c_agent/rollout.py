@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from scrimmage.bloodbowl.jit import Array
 from scrimmage.bloodbowl.messages import Tick
+from scrimmage.compiled.jit import Array
 from scrimmage.settings.campaign import MAX_GAMES_PER_TRIAL
 
 from .batch import Batch

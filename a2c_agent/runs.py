@@ -8,10 +8,10 @@ from collections.abc import Mapping
 import numpy as np
 import torch
 
-from scrimmage.bloodbowl.jit import Array
 from scrimmage.bloodbowl.messages import Tick, read_tick, write_actions
 from scrimmage.bloodbowl.positions import POSITION_BYTES
 from scrimmage.checkpoint import Tensors
+from scrimmage.compiled.jit import Array
 from scrimmage.errors import InputError
 from scrimmage.protocol.actor import Player
 from scrimmage.protocol.learner import Run

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from scrimmage.bloodbowl.jit import Array, kernel, rule
+from scrimmage.compiled.jit import Array, kernel, rule
 
 SPARSE_SHARE = 0.3  # above this, gathering the rows costs more than it saves
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from scrimmage import checkpoint
-from scrimmage.client.campaigns import changed, load
+from scrimmage.client.runs.campaigns import changed, load
 from scrimmage.settings.campaign import SIZES, BloodBowlCampaign
 
 from .engine import rate

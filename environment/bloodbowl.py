@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scrimmage.bloodbowl.jit import Array
 from scrimmage.bloodbowl.positions import legal_actions, pack
 from scrimmage.bloodbowl.table import Engine, NativeEngine, Table
+from scrimmage.compiled.jit import Array
 from scrimmage.errors import InputError
 from scrimmage.protocol.pb import bloodbowl_pb2 as pb
 from scrimmage.protocol.pb.campaign_pb2 import Result
@@ -21,7 +21,7 @@ SEATS = (0, 1)
 
 def _engine(rules: BloodBowlCampaign) -> Engine:
     if rules.engine == "botbowl":
-        from scrimmage.bloodbowl.botbowl_engine import BotbowlEngine
+        from scrimmage.bloodbowl.interop.engine import BotbowlEngine
 
         return BotbowlEngine(rules.size, rules.games_per_trial, rules.raw_mask)
     return NativeEngine(rules.size, rules.games_per_trial, rules.raw_mask)

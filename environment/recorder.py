@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from scrimmage.bloodbowl.jit import Array
+from scrimmage.compiled.jit import Array
 from scrimmage.errors import InputError
 from scrimmage.protocol.pb.campaign_pb2 import Recording
 from scrimmage.replays import MAX_ACTIONS, RULES

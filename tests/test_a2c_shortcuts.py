@@ -12,7 +12,7 @@ from scrimmage.a2c_agent import sparse, threads
 from scrimmage.a2c_agent.learner import rmsprop
 from scrimmage.a2c_agent.networks import build
 from scrimmage.bloodbowl.positions import opening_position, unpack
-from scrimmage.client.campaigns import load
+from scrimmage.client.runs.campaigns import load
 
 SEEDS, SIDES = st.integers(0, 2**32 - 1), st.integers(1, 6)
 

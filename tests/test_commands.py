@@ -12,7 +12,7 @@ from PIL import Image
 from support import ROOT, finish, launch, rows, scrimmage, wait_until
 
 from scrimmage import checkpoint
-from scrimmage.client import campaigns
+from scrimmage.client.runs import campaigns
 from scrimmage.settings.deployment import Service
 
 NO_EVALUATION = ("--set", "evaluation.games=0")

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from support import rows
 
 from scrimmage import champion, checkpoint
-from scrimmage.client import curriculum, league
-from scrimmage.client.run_folder import least_missed
+from scrimmage.client.runs.folder import least_missed
+from scrimmage.client.training import curriculum, league
 from scrimmage.settings.campaign import BloodBowlCampaign, Curriculum, League
 
 

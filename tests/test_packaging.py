@@ -39,10 +39,10 @@ def test_every_file_of_the_web_page_is_in_the_wheel():
 
 
 def test_help_loads_no_heavy_library():
-    code = "import sys, scrimmage.client.cli; print({'numpy', 'grpc', 'pydantic'} & sys.modules.keys())"
+    code = "import sys, scrimmage.client.cli.main; print({'numpy', 'grpc', 'pydantic'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-P", "-c", code], text=True) == "set()\n"
 
 
 def test_the_client_loads_no_framework():
-    code = "import sys, scrimmage.client.commands; print({'torch', 'tensorflow', 'numba'} & sys.modules.keys())"
+    code = "import sys, scrimmage.client.cli.commands; print({'torch', 'tensorflow', 'numba'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-P", "-c", code], text=True) == "set()\n"

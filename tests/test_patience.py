@@ -14,10 +14,10 @@ from support import finish
 from scrimmage import checkpoint
 from scrimmage.bloodbowl.bots.random import choose
 from scrimmage.bloodbowl.messages import BotPlayer, read_tick, warm_up
-from scrimmage.client.arena import open_arena
-from scrimmage.client.evaluation import evaluate
-from scrimmage.client.players import Player
 from scrimmage.client.tasks import first
+from scrimmage.client.trials.arena import open_arena
+from scrimmage.client.trials.evaluation import evaluate
+from scrimmage.client.trials.players import Player
 from scrimmage.errors import ScrimmageError
 from scrimmage.protocol.actor import BLOOD_BOWL_CLASS, RPS_CLASS, serve_actor
 from scrimmage.protocol.pb import campaign_pb2, campaign_pb2_grpc, cogment_pb2, cogment_pb2_grpc

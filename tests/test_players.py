@@ -6,9 +6,9 @@ import pytest
 
 from scrimmage import champion
 from scrimmage.checkpoint import Checkpoint, Counters
-from scrimmage.client import campaigns
-from scrimmage.client.evaluation import line_up, setting
-from scrimmage.client.players import Player
+from scrimmage.client.runs import campaigns
+from scrimmage.client.trials.evaluation import line_up, setting
+from scrimmage.client.trials.players import Player
 from scrimmage.errors import InputError
 from scrimmage.settings.campaign import SIZES, BloodBowlCampaign, RpsCampaign
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scrimmage.client.ratings import rate
+from scrimmage.client.experiments.ratings import rate
 
 
 def elos(scores):

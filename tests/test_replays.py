@@ -8,9 +8,9 @@ from PIL import Image
 from support import scrimmage
 from web_support import STORED
 
-from scrimmage.bloodbowl.playback import decisions
-from scrimmage.client import replays
-from scrimmage.client.players import Player
+from scrimmage.bloodbowl.presentation.playback import decisions
+from scrimmage.client.runs import replays
+from scrimmage.client.trials.players import Player
 from scrimmage.client.web import frames
 from scrimmage.errors import InputError
 from scrimmage.protocol.pb.campaign_pb2 import Recording, Result

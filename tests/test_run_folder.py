@@ -8,10 +8,10 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from scrimmage import checkpoint
 from scrimmage.checkpoint import Checkpoint, Counters, checkpoints_of
-from scrimmage.client import campaigns
-from scrimmage.client.curves import smooth
-from scrimmage.client.run_folder import RunFolder, claim
-from scrimmage.client.tally import Tally, wilson_interval
+from scrimmage.client.runs import campaigns
+from scrimmage.client.runs.curves import smooth
+from scrimmage.client.runs.folder import RunFolder, claim
+from scrimmage.client.trials.tally import Tally, wilson_interval
 from scrimmage.errors import InputError, ScrimmageError
 from scrimmage.protocol.pb.campaign_pb2 import Result
 from scrimmage.settings.campaign import RpsCampaign

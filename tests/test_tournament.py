@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from scrimmage import champion
-from scrimmage.client import tournament
-from scrimmage.client.labels import MAX_LENGTH, labels
-from scrimmage.client.standings import cross_table, rank, ranking_table
-from scrimmage.client.tally import Tally
+from scrimmage.client.experiments import tournament
+from scrimmage.client.experiments.standings import cross_table, rank, ranking_table
+from scrimmage.client.runs.labels import MAX_LENGTH, labels
+from scrimmage.client.trials.tally import Tally
 from scrimmage.errors import InputError
 
 AWKWARD = r"$\no{$ [bold] 棋"  # bad mathtext, markup, and a letter that the font lacks

@@ -14,8 +14,8 @@ from scrimmage.bloodbowl.animation import gif
 from scrimmage.settings.campaign import Campaign, Size
 from scrimmage.settings.validation import Settings
 
-from ..evaluation import line_up
-from ..players import Player
+from ..trials.evaluation import line_up
+from ..trials.players import Player
 from . import frames
 from .errors import BusyError
 from .games import Lobby

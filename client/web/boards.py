@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable
 
-from scrimmage.bloodbowl.playback import ONLY, Decision, Playback
 from scrimmage.bloodbowl.positions import pack
+from scrimmage.bloodbowl.presentation.playback import ONLY, Decision, Playback
 from scrimmage.bloodbowl.state import NOBODY
 from scrimmage.errors import InputError, ScrimmageError
 from scrimmage.protocol.pb import bloodbowl_pb2, rps_pb2

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from scrimmage.bloodbowl.actions import Action
-from scrimmage.bloodbowl.jit import Array
-from scrimmage.bloodbowl.playback import ONLY, copied, decoded
+from scrimmage.bloodbowl.presentation.playback import ONLY, copied, decoded
 from scrimmage.bloodbowl.recordings import coordinates
 from scrimmage.bloodbowl.rules import engine
 from scrimmage.bloodbowl.state import HOME, NOBODY, Declared, Prompt, Task, Turn
+from scrimmage.compiled.jit import Array
 from scrimmage.errors import InputError
 
 from . import Json

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from scrimmage.bloodbowl.playback import Decision, decisions
+from scrimmage.bloodbowl.presentation.playback import Decision, decisions
 from scrimmage.bloodbowl.recordings import coordinates
 from scrimmage.bloodbowl.state import BOARDS, NOBODY, NOWHERE, ROUNDS, Place, Role, Turn, blank_game
 from scrimmage.errors import InputError

@@ -7,7 +7,7 @@ import logging
 import secrets
 import time
 
-from scrimmage.bloodbowl.playback import Playback
+from scrimmage.bloodbowl.presentation.playback import Playback
 from scrimmage.bloodbowl.state import Prompt
 from scrimmage.errors import ScrimmageError
 from scrimmage.replays import MAX_ACTIONS, Contestant, Replay
@@ -15,9 +15,9 @@ from scrimmage.settings.campaign import Campaign
 from scrimmage.settings.deployment import Service
 
 from ..console import note
-from ..params import Games, trial_params
-from ..players import Player
-from ..replays import contestant, keep_latest
+from ..runs.replays import contestant, keep_latest
+from ..trials.params import Games, trial_params
+from ..trials.players import Player
 from . import Json, choices, frames
 from .boards import BloodBowlBoard, Board, RpsBoard
 from .errors import BusyError, MissingError, StaleError

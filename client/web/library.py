@@ -16,13 +16,14 @@ from scrimmage.errors import InputError
 from scrimmage.replays import REPLAYS, Contestant, Replay
 from scrimmage.settings.campaign import Campaign
 
-from .. import campaigns, curriculum
-from ..campaigns import CAMPAIGN_FILE
-from ..curves import smooth
-from ..journal import ROW_SHARE
-from ..players import SCRIPTED, Player
-from ..run_folder import EVALUATIONS, METRICS, Row, RunFolder, Sheet
-from ..tally import points_name
+from ..runs import campaigns
+from ..runs.campaigns import CAMPAIGN_FILE
+from ..runs.curves import smooth
+from ..runs.folder import EVALUATIONS, METRICS, Row, RunFolder, Sheet
+from ..training import curriculum
+from ..training.journal import ROW_SHARE
+from ..trials.players import SCRIPTED, Player
+from ..trials.tally import points_name
 from . import Json
 from .errors import MissingError
 

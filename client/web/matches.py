@@ -7,8 +7,8 @@ import secrets
 from collections.abc import Sequence
 
 from scrimmage.bloodbowl.actions import Action
-from scrimmage.bloodbowl.playback import ONLY, Decision, decisions, decoded
 from scrimmage.bloodbowl.positions import pack
+from scrimmage.bloodbowl.presentation.playback import ONLY, Decision, decisions, decoded
 from scrimmage.bloodbowl.recordings import coordinates
 from scrimmage.bloodbowl.state import Declared, Prompt
 from scrimmage.errors import InputError, ScrimmageError
@@ -17,12 +17,12 @@ from scrimmage.replays import Replay
 from scrimmage.settings.campaign import BloodBowlCampaign, Campaign, parse_campaign
 from scrimmage.settings.deployment import Service
 
-from ..arena import Arena
-from ..evaluation import evaluate
-from ..faults import Patience
-from ..players import Player
-from ..remote import RemoteRun
-from ..replays import contestant, keep_latest, replay_of
+from ..runs.replays import contestant, keep_latest, replay_of
+from ..services.faults import Patience
+from ..services.remote import RemoteRun
+from ..trials.arena import Arena
+from ..trials.evaluation import evaluate
+from ..trials.players import Player
 from . import Json
 from .library import Library
 from .services import Services

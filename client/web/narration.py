@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from scrimmage.bloodbowl.actions import Action
-from scrimmage.bloodbowl.playback import Decision, decoded
+from scrimmage.bloodbowl.presentation.playback import Decision, decoded
 from scrimmage.bloodbowl.rules.blocking import FACES
 from scrimmage.bloodbowl.state import (
     AWAY,

@@ -5,9 +5,8 @@ from typing import Annotated, Any
 import numpy as np
 
 from scrimmage.bloodbowl.actions import Action, decode, index_of
-from scrimmage.bloodbowl.bots.paths import MAX_PATHS, Paths, explore
-from scrimmage.bloodbowl.jit import Array, Record, kernel, rule
-from scrimmage.bloodbowl.playback import copied
+from scrimmage.bloodbowl.analysis.paths import MAX_PATHS, Paths, explore
+from scrimmage.bloodbowl.presentation.playback import copied
 from scrimmage.bloodbowl.rules.blocking import FACES
 from scrimmage.bloodbowl.rules.legal import list_legal
 from scrimmage.bloodbowl.rules.odds import (
@@ -20,6 +19,7 @@ from scrimmage.bloodbowl.rules.odds import (
 )
 from scrimmage.bloodbowl.rules.pitch import ball_lies_on, has_skill, is_marked, move, set_standing, steps_left
 from scrimmage.bloodbowl.state import SQUARES, Declared, Game, Skill, Turn
+from scrimmage.compiled.jit import Array, Record, kernel, rule
 
 ROUNDING = 1e-9  # a longer way must be safer by more than this
 

@@ -12,9 +12,9 @@ from scrimmage.protocol.pb import cogment_pb2 as pb
 from scrimmage.protocol.pb.cogment_pb2_grpc import ClientActorSPStub, TrialLifecycleSPStub
 from scrimmage.settings.deployment import Service
 
-from ..arena import TERMINATE_SECONDS
-from ..faults import calling
-from ..fleet import Fleet
+from ..services.faults import calling
+from ..services.fleet import Fleet
+from ..trials.arena import TERMINATE_SECONDS
 
 CALL_SECONDS = 15
 THINKING_SECONDS = 24 * 3600  # for one decision, with the page open

@@ -13,7 +13,7 @@ import uvloop
 from scrimmage.errors import InputError, ScrimmageError
 from scrimmage.settings.deployment import LOOPBACK, Deployment, load_deployment
 
-from ..processes import compile_once
+from ..services.processes import compile_once
 from ..tasks import background
 from .app import create_app
 from .games import POLL_SECONDS, Lobby

@@ -5,7 +5,7 @@ import contextlib
 
 from scrimmage.settings.deployment import Deployment, Service
 
-from ..fleet import Fleet, enlist
+from ..services.fleet import Fleet, enlist
 
 
 class Services:

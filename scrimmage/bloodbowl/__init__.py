@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 
 if TYPE_CHECKING:
-    from .aec_env import BloodBowlAECEnv
+    from .envs.aec_env import BloodBowlAECEnv
 
 # Gymnasium's default wrappers would hide `action_masks()`. The environment checks the order of calls itself.
 gymnasium.register(
     "BloodBowl-v0",
-    entry_point="scrimmage.bloodbowl.gym_env:BloodBowlEnv",
-    vector_entry_point="scrimmage.bloodbowl.gym_env:BloodBowlVectorEnv",
+    entry_point="scrimmage.bloodbowl.envs.gym_env:BloodBowlEnv",
+    vector_entry_point="scrimmage.bloodbowl.envs.gym_env:BloodBowlVectorEnv",
     order_enforce=False,
     disable_env_checker=True,
 )
@@ -19,6 +19,6 @@ gymnasium.register(
 
 def pettingzoo_env(size: int = 11, **options: Any) -> "BloodBowlAECEnv":
     """A game between two agents who take turns, for PettingZoo."""
-    from .aec_env import BloodBowlAECEnv
+    from .envs.aec_env import BloodBowlAECEnv
 
     return BloodBowlAECEnv(size=size, **options)

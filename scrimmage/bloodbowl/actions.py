@@ -2,7 +2,8 @@
 
 from enum import IntEnum, auto
 
-from .jit import rule
+from scrimmage.compiled.jit import rule
+
 from .state import AWAY, BOARDS, NOWHERE, ROW, Position
 
 

@@ -10,8 +10,8 @@ from PIL import Image, ImageColor, ImageDraw
 from scrimmage.errors import InputError
 from scrimmage.replays import Replay
 
-from .drawing import ACTIVE, CROWD, FALLEN_KITS, GRASS, HEADER, KITS, LINES, USED, as_image, font
-from .playback import decisions
+from .presentation.drawing import ACTIVE, CROWD, FALLEN_KITS, GRASS, HEADER, KITS, LINES, USED, as_image, font
+from .presentation.playback import decisions
 from .state import AWAY, HOME, NOBODY, ROUNDS, Event
 
 MAX_PICTURES = 400

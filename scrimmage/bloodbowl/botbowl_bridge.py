@@ -7,10 +7,10 @@ import io
 import warnings
 from typing import Any
 
+from scrimmage.compiled.jit import Array
 from scrimmage.errors import InputError
 
 from .actions import Action, simple_count
-from .jit import Array
 from .rules import engine
 from .state import (
     AGILITY,

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scrimmage.compiled.jit import Array
 from scrimmage.errors import InputError
 from scrimmage.protocol.actor import Player
 from scrimmage.protocol.pb import bloodbowl_pb2 as pb
 from scrimmage.settings.campaign import MAX_GAMES_PER_TRIAL
 
 from .bots import Bot
-from .jit import Array
 from .positions import POSITION_BYTES, opening_position, unpack
 
 

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scrimmage.compiled.jit import Array, kernel, rule
+
 from .actions import POSITIONAL_KINDS, Action, action_count, decode, mirrored, simple_count, x_of, y_of
-from .jit import Array, kernel, rule
 from .rules.odds import action_chance, block_dice
 from .rules.pitch import DIRECTIONS, GO_FOR_ITS, count_in, on_pitch, other, steps_left
 from .state import (

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from scrimmage.compiled.jit import Array, kernel, rule
 from scrimmage.errors import InputError
 
 from .actions import x_of, y_of
-from .jit import Array, kernel, rule
 from .rules.legal import list_legal
 from .rules.pitch import distance, on_pitch, rebuild
 from .state import (

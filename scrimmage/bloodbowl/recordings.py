@@ -10,9 +10,9 @@ from typing import IO, Any
 
 import numpy as np
 
+from scrimmage.compiled.jit import Array
 from scrimmage.errors import InputError, ScrimmageError
 
-from .jit import Array
 from .observation import observe
 from .rules import engine
 from .state import AWAY, HOME, NOBODY, NOWHERE, ROW, Draw, Event, Place, Weather, blank_game

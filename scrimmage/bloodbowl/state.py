@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from .jit import I8, I16, I32, Array, Flag, Record
+from scrimmage.compiled.jit import I8, I16, I32, Array, Flag, Record
 
 HOME, AWAY = 0, 1
 NOBODY = -1  # no player, or no side

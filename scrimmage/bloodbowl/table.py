@@ -4,10 +4,10 @@ from typing import Protocol
 
 import numpy as np
 
+from scrimmage.compiled.jit import Array
 from scrimmage.errors import InputError
 from scrimmage.settings.campaign import Rewards
 
-from .jit import Array
 from .rewards import Ledger, account, weights
 from .rules import engine
 from .state import NOBODY, blank_game

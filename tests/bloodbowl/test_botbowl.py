@@ -14,7 +14,7 @@ from scrimmage import champion
 from scrimmage.a2c_agent.botbowl import botbowl_agent
 from scrimmage.bloodbowl import positions, recordings
 from scrimmage.bloodbowl.botbowl_bridge import import_botbowl, to_position
-from scrimmage.bloodbowl.botbowl_engine import BotbowlEngine
+from scrimmage.bloodbowl.interop.engine import BotbowlEngine
 from scrimmage.bloodbowl.observation import observe
 from scrimmage.bloodbowl.state import BOARDS, NOBODY, Declared, Position, Prompt
 from scrimmage.bloodbowl.table import IllegalActionError, Table

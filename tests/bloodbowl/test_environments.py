@@ -15,8 +15,9 @@ from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from pettingzoo.test import api_test, seed_test
 
-from scrimmage.bloodbowl import drawing, pettingzoo_env
+from scrimmage.bloodbowl import pettingzoo_env
 from scrimmage.bloodbowl.actions import Action
+from scrimmage.bloodbowl.presentation import drawing
 from scrimmage.bloodbowl.state import AWAY, HOME
 from scrimmage.bloodbowl.table import IllegalActionError
 from scrimmage.errors import InputError

@@ -5,13 +5,13 @@ import pytest
 from bloodbowl.playing import dealt, legal_of, unfinished
 from bloodbowl.scenes import ONLY, home_turn
 
-from scrimmage.a2c_agent import plans
-from scrimmage.a2c_agent.choices import Choice, Encoder
 from scrimmage.a2c_agent.networks import build
-from scrimmage.a2c_agent.outlook import Outlook
 from scrimmage.a2c_agent.policy import FrozenPolicy, Hand, weights
 from scrimmage.bloodbowl.actions import Action
-from scrimmage.bloodbowl.bots.paths import Paths
+from scrimmage.bloodbowl.analysis.paths import Paths
+from scrimmage.bloodbowl.encoders import plans
+from scrimmage.bloodbowl.encoders.choices import Choice, Encoder
+from scrimmage.bloodbowl.encoders.outlook import Outlook
 from scrimmage.bloodbowl.positions import pack, unpack
 from scrimmage.bloodbowl.state import BOARDS
 from scrimmage.settings.campaign import A2C, BloodBowlCampaign

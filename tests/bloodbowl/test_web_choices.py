@@ -6,7 +6,7 @@ from bloodbowl.scenes import HOLDS, E, home_turn
 
 from scrimmage.bloodbowl import recordings
 from scrimmage.bloodbowl.actions import Action
-from scrimmage.bloodbowl.playback import ONLY, Decision, copied
+from scrimmage.bloodbowl.presentation.playback import ONLY, Decision, copied
 from scrimmage.bloodbowl.rules import engine
 from scrimmage.client.web.choices import preview, prompt
 from scrimmage.client.web.narration import narrate

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ..jit import Array
+from scrimmage.compiled.jit import Array
 
 # (games, slots, seed, the number of the game in each of `slots`) -> an action for each of `slots`.
 # A choice depends on the position, the seed and the game's number alone, and so not on how games are batched.

@@ -8,8 +8,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from scrimmage.bloodbowl.analysis.paths import Paths, best_run, explore, with_skill
+from scrimmage.compiled.jit import Array, kernel, rule
+
 from ..actions import Action, decode, index_of, y_of
-from ..jit import Array, kernel, rule
 from ..rules.blocking import FACES
 from ..rules.dice import noise
 from ..rules.flow import can_reroll
@@ -31,7 +33,6 @@ from ..rules.pitch import (
     to_end_zone,
 )
 from ..state import NOBODY, NOWHERE, ROUNDS, Declared, Game, Prompt, Skill
-from .paths import Paths, best_run, explore, with_skill
 from .random import role_formation
 
 TOUCHDOWN, PICK_UP, SACK, KNOCK_DOWN, STAND_UP = 100.0, 45.0, 45.0, 9.0, 4.0

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from scrimmage.compiled.jit import Array, kernel, rule
+
 from ..actions import Action, decode
-from ..jit import Array, kernel, rule
 from ..rules.dice import below, noise, scramble
 from ..state import Game, Prompt
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from scrimmage.compiled.jit import rule
+
 from ..actions import x_of, y_of
-from ..jit import rule
 from ..state import NOBODY, ROW, Event, Game, Skill, Step, Task
 from .dice import roll, roll_2d6
 from .flow import check_touchdown, passes, report, schedule, second_chance

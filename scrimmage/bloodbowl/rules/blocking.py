@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from scrimmage.compiled.jit import rule
+
 from ..actions import Action, x_of, y_of
-from ..jit import rule
 from ..state import NOBODY, ROW, Draw, Game, Prompt, Skill, Stage, Step, Task
 from .dice import draw
 from .flow import ask, can_reroll, check_touchdown, resume, schedule, spend_reroll

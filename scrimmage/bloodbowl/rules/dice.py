@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..jit import rule
+from scrimmage.compiled.jit import rule
+
 from ..state import MAX_DRAWS, Draw, Game
 
 GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)

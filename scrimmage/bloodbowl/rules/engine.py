@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from scrimmage.compiled.jit import Array, kernel, rule
+
 from ..actions import Action, decode
-from ..jit import Array, kernel, rule
 from ..state import AWAY, NOBODY, Game, Prompt, Step, Task
 from . import ball, blocking, injuries, kickoff, movement, passing, turns
 from .dice import combine

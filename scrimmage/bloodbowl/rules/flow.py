@@ -1,6 +1,7 @@
 """Scheduling rules, asking coaches, reporting events, and the re-rolls that any failed roll may get."""
 
-from ..jit import rule
+from scrimmage.compiled.jit import rule
+
 from ..state import MAX_EVENTS, NOBODY, NOWHERE, Game, Prompt, Stage, Step, Task, Turn
 from .dice import roll
 from .pitch import is_scoring

@@ -4,8 +4,9 @@ import re
 
 import numpy as np
 
+from scrimmage.compiled.jit import Array, rule
+
 from ..actions import mirrored, square_at
-from ..jit import Array, rule
 from ..state import NOBODY, NOWHERE, Game, Place
 from .pitch import lift, other, put, team
 

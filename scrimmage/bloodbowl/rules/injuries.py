@@ -1,6 +1,7 @@
 """Knock-downs, armour, injuries, and fouls with their referee."""
 
-from ..jit import rule
+from scrimmage.compiled.jit import rule
+
 from ..state import ARMOUR, Event, Game, Place, Prompt, Step, Task
 from .dice import roll, roll_2d6
 from .flow import ask, report, schedule

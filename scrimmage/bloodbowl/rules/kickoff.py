@@ -1,7 +1,8 @@
 """The start of the game, the kick, and the kick-off table."""
 
+from scrimmage.compiled.jit import rule
+
 from ..actions import square_at
-from ..jit import rule
 from ..state import AWAY, HOME, NOBODY, Draw, Game, Place, Prompt, Task, Turn, Weather
 from .ball import KICKED, come_down, random_direction
 from .dice import draw, pick, roll, roll_2d6

@@ -4,8 +4,9 @@ Unless `raw_mask` is set, two things that botbowl allows are left out as cheats:
 die of a block against a stronger player.
 """
 
+from scrimmage.compiled.jit import rule
+
 from ..actions import Action, index_of, square_at
-from ..jit import rule
 from ..state import NOBODY, Declared, Game, Place, Prompt, Turn, Weather
 from .blocking import squares_behind
 from .kickoff import can_take_high_kick

@@ -1,6 +1,7 @@
 """One step of a move: going for it, dodging and arriving."""
 
-from ..jit import rule
+from scrimmage.compiled.jit import rule
+
 from ..state import Game, Skill, Stage, Step, Task, Turn
 from .flow import check_touchdown, passes, schedule, second_chance
 from .injuries import WITH_TURNOVER

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from scrimmage.compiled.jit import rule
+
 from ..actions import Action, x_of, y_of
-from ..jit import rule
 from ..state import ARMOUR, STRENGTH, Declared, Game, Turn, Weather
 from .pitch import DIRECTIONS, ball_lies_on, holds, is_marked, markers, steps_left
 

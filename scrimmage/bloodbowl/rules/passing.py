@@ -1,7 +1,8 @@
 """Passes, interceptions and hand-offs."""
 
+from scrimmage.compiled.jit import rule
+
 from ..actions import x_of, y_of
-from ..jit import rule
 from ..state import NOBODY, Event, Game, Prompt, Skill, Stage, Step, Task
 from .ball import ACCURATE, LOOSE, come_down, gain_ball, random_direction, travel
 from .dice import roll

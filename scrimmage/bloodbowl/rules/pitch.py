@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from scrimmage.compiled.jit import rule
+
 from ..actions import mirrored, x_of, y_of
-from ..jit import rule
 from ..state import MOVEMENT, NOBODY, NOWHERE, ROW, SKILLS, Game, Place
 
 # In the order of the D8.

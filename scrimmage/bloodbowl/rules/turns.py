@@ -1,7 +1,8 @@
 """Halves, drives, turns and players' actions: how each begins and ends."""
 
+from scrimmage.compiled.jit import rule
+
 from ..actions import Action
-from ..jit import rule
 from ..state import AWAY, HOME, NOBODY, NOWHERE, ROUNDS, Declared, Event, Game, Place, Prompt, Task, Turn, Weather
 from .blocking import start_blitz_block, start_block
 from .dice import roll

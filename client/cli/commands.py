@@ -1,0 +1,169 @@
+"""What each command does, from assembling its services to printing its outcome."""
+
+import asyncio
+import contextlib
+import json
+import shlex
+import signal
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import click
+import uvloop
+
+from scrimmage.errors import InputError, ScrimmageError
+from scrimmage.protocol.pb.campaign_pb2 import Result
+from scrimmage.settings.campaign import Campaign
+from scrimmage.settings.deployment import Service, load_deployment, services_named
+
+from ..console import Gauge, clock, note
+from ..runs.folder import RunFolder, claim
+from ..runs.replays import keep_evaluation
+from ..services.processes import compile_once, running
+from ..services.remote import learner_of
+from ..tasks import before, first
+from ..training import curriculum
+from ..training.trainer import Outcome, Training
+from ..trials import evaluation
+from ..trials.arena import open_arena
+from ..trials.params import derive_seed
+from ..trials.players import Player
+from ..trials.tally import Tally
+
+
+@contextlib.contextmanager
+def _stop_requests() -> Iterator[asyncio.Event]:
+    """The first Ctrl-C asks for an orderly stop. A second one ends the process, and its services follow."""
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+    under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+    heeded = [signal.SIGINT, signal.SIGTERM, *([] if under_nohup else [signal.SIGHUP])]
+
+    def announce() -> None:
+        if not stop.is_set():
+            note("Stopping; Ctrl-C again ends at once.")
+        stop.set()
+
+    def request(number: int, frame: object) -> None:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        loop.call_soon_threadsafe(announce)
+
+    previous = {number: signal.signal(number, request) for number in heeded}
+    try:
+        yield stop
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+def _resume_hint(run: Path, steps: int) -> str:
+    return f"The run is saved at step {steps:,}. Continue with: scrimmage train --resume {shlex.quote(str(run))}"
+
+
+def _print_outcome(outcome: Outcome, campaign: Campaign, folder: RunFolder, as_json: bool) -> None:
+    counters, rate = outcome.counters, outcome.new_steps / outcome.seconds
+    truncated = int(sum(row["truncated"] for row in folder.metrics.rows()))
+    if outcome.stopped:
+        note(f"Stopped. {_resume_hint(folder.path, counters.steps)}")
+    elif not outcome.new_steps:
+        note("The campaign's limit was reached before anything was learned; --steps or --minutes sets another.")
+    if as_json:
+        figures = {
+            "run": str(folder.path.absolute()),
+            "steps": counters.steps,
+            "games": counters.games,
+            "truncated": truncated,
+            "seconds": round(outcome.seconds, 3),
+            "steps_per_second": round(rate, 1),
+            "weights": outcome.fingerprints,
+            "evaluation": outcome.evaluation and outcome.evaluation.summary(campaign.game),
+        }
+        click.echo(json.dumps(figures))
+        return
+    games = f"{counters.games:,} games" + (f" (and {truncated:,} cut off)" if truncated else "")
+    click.echo(f"Trained to {counters.steps:,} steps and {games} in {clock(outcome.seconds)}, at {rate:,.0f} steps/s.")
+    if outcome.evaluation:
+        click.echo(f"Against {campaign.opponent}: {outcome.evaluation.sentence(campaign.game)}.")
+    click.echo(f"Run: {folder.path}")
+
+
+def train(campaign: Campaign, name: str, path: Path | None, resume: bool, began: float, as_json: bool) -> bool:
+    """False if the user stopped it."""
+    deployment, opponent = load_deployment(), Player.parse(campaign.opponent).for_rules(campaign)
+    campaign = campaign.model_copy(update={"opponent": opponent.name})
+    if curriculum.first_stage(campaign):
+        try:
+            opponent.for_rules(curriculum.rules_at(campaign, 0))
+        except InputError as error:
+            raise InputError(f"{error}, where this campaign starts; set curriculum.first_steps=0") from None
+
+    async def learn(folder: RunFolder, stop: asyncio.Event) -> Outcome | None:
+        start = folder.resume() if resume else None
+        async with contextlib.AsyncExitStack() as stack:
+            opening = open_arena(deployment, campaign, [learner_of(campaign), opponent.service])
+            if not (arena := await before(stop.wait(), stack.enter_async_context(opening))):
+                return None
+            gauge = stack.enter_context(Gauge())
+            training = Training(campaign, opponent, folder, arena, began + arena.fleet.compile_seconds, stop, gauge)
+            try:
+                return await training.run(start)
+            except ScrimmageError as error:
+                if training.saved:
+                    error.args = (f"{error}. {_resume_hint(folder.path, training.saved.counters.steps)}",)
+                raise
+
+    async def run() -> bool:
+        with _stop_requests() as stop, claim(path, name, campaign, resume) as folder:
+            if not (outcome := await learn(folder, stop)):
+                note("Stopped with nothing new to save.")
+                return False
+            _print_outcome(outcome, campaign, folder, as_json)
+            return not outcome.stopped
+
+    return uvloop.run(run())
+
+
+def evaluate(
+    player: str, against: str, chosen: Mapping[str, object], games: int, seed: int, at_once: int | None, as_json: bool
+) -> None:
+    deployment, named = load_deployment(), [Player.parse(player), Player.parse(against)]
+    rules, players = evaluation.line_up(named, chosen)
+    dice, recorded = derive_seed("eval", seed), list[Result]()
+
+    async def play() -> Tally:
+        async with open_arena(deployment, rules, [player.service for player in players]) as arena:
+            with Gauge() as gauge:
+
+                def show(tally: Tally) -> None:
+                    gauge.show(tally.games / games, f"{tally.games:,} of {games:,} games  {tally.brief(rules.game)}")
+
+                return await evaluation.evaluate(arena, rules, players, games, dice, at_once, show, recorded)
+
+    with evaluation.suggesting_rps(named, chosen):
+        tally = uvloop.run(play())
+    keep_evaluation(recorded, rules, players)
+    if as_json:
+        setting = rules.model_dump(include={"game", "size", "engine", "raw_mask"})
+        summary = {key: value for key, value in tally.summary(rules.game).items() if key != "reward"}
+        click.echo(json.dumps({"player": player, "against": against, **setting, "seed": seed, **summary}))
+    else:
+        click.echo(f"{player} against {against} {evaluation.setting(rules)}: {tally.sentence(rules.game)}.")
+
+
+def serve(names: Sequence[str]) -> None:
+    services = services_named(names)
+    load_deployment()
+
+    async def keep_up() -> None:
+        if services != [Service.ORCHESTRATOR]:
+            await compile_once()
+        async with running(services, private=False) as children:
+            for child in children:
+                click.echo(child.announcement)
+            click.echo("Ready. Ctrl-C stops.")
+            await asyncio.Event().wait()
+
+    async def until_stopped() -> None:
+        with _stop_requests() as stop:
+            await first(keep_up(), stop.wait())
+
+    uvloop.run(until_stopped())

@@ -1,0 +1,102 @@
+"""The tournament command: every pair of players meets in the same seeded games, on one set of services."""
+
+import functools
+import itertools
+import json
+import math
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import click
+import uvloop
+
+from scrimmage.errors import InputError, ScrimmageError
+from scrimmage.settings.campaign import Campaign
+from scrimmage.settings.deployment import Deployment, load_deployment
+
+from ..console import Gauge, note
+from ..runs.folder import store_output
+from ..runs.labels import labels
+from ..trials import evaluation
+from ..trials.arena import open_arena
+from ..trials.params import derive_seed
+from ..trials.players import Player
+from ..trials.tally import Tally
+from .standings import Pairings, cross_table, rank, ranking_table
+
+MIN_PLAYERS, MAX_PLAYERS = 2, 32
+PICTURE = Path("tournament.png")
+
+
+def _enter(texts: Sequence[str]) -> list[Player]:
+    if not MIN_PLAYERS <= len(texts) <= MAX_PLAYERS:
+        raise InputError(f"a tournament takes {MIN_PLAYERS} to {MAX_PLAYERS} players, not {len(texts)}")
+    players = [Player.parse(text) for text in texts]
+    for (earlier, one), (later, other) in itertools.combinations(zip(texts, players, strict=True), 2):
+        if one.name == other.name or (one.foreign and one.foreign == other.foreign):
+            raise InputError(f"{earlier!r} and {later!r} are the same player; name each once")
+    return players
+
+
+def _check_picture(out: Path | None) -> None:
+    """Before the games, which may take long."""
+    path = out or PICTURE
+    if path.suffix.lower() != ".png":
+        raise InputError(f"--out {path}: the picture is a PNG file, so its name must end in .png")
+    if not path.parent.is_dir():
+        raise InputError(f"--out {path}: there is no folder {path.parent}")
+    if not os.access(out if out and out.exists() else path.parent, os.W_OK):
+        raise InputError(f"cannot write {path}; choose another place with --out")
+
+
+async def _round_robin(
+    deployment: Deployment, rules: Campaign, players: Sequence[Player], names: Sequence[str], games: int, seed: int
+) -> Pairings:
+    pairs = math.comb(len(players), 2)
+    pairings: dict[tuple[int, int], Tally] = {}
+
+    def show(gauge: Gauge, match: str, tally: Tally) -> None:
+        gauge.show((len(pairings) + tally.games / games) / pairs, f"pair {len(pairings) + 1} of {pairs}  {match}")
+
+    async with open_arena(deployment, rules, [player.service for player in players]) as arena:
+        with Gauge() as gauge:
+            for one, other in itertools.combinations(range(len(players)), 2):
+                match, pair = f"{names[one]} against {names[other]}", (players[one], players[other])
+                try:
+                    pairings[one, other] = await evaluation.evaluate(
+                        arena, rules, pair, games, seed, on_progress=functools.partial(show, gauge, match)
+                    )
+                except ScrimmageError as error:
+                    error.args = (f"{match}: {error}",)
+                    raise
+                note(f"{match}: {pairings[one, other].sentence(rules.game)}")  # should a later pair fail
+    return pairings
+
+
+def run(
+    texts: Sequence[str], chosen: Mapping[str, object], games: int, seed: int, out: Path | None, as_json: bool
+) -> None:
+    deployment, entered = load_deployment(), _enter(texts)
+    rules, players = evaluation.line_up(entered, chosen)
+    _check_picture(out)
+    names = labels([player.name for player in players])
+    with evaluation.suggesting_rps(entered, chosen):
+        pairings = uvloop.run(_round_robin(deployment, rules, players, names, games, derive_seed("eval", seed)))
+    standings = rank(texts, names, pairings)
+    title = f"{len(players)} players {evaluation.setting(rules)}, {games:,} game{'s' * (games > 1)} a pair"
+    if not as_json:
+        click.echo(f"{title}\n\n{ranking_table(standings)}\nEach row's score against each column:\n")
+        click.echo(cross_table(standings))
+    picture = None
+    try:
+        from .standings_picture import draw  # Matplotlib is slow to import
+
+        picture = store_output(out, PICTURE, draw(standings, title))
+    finally:  # the results are worth having without their picture
+        if as_json:
+            setting = rules.model_dump(include={"game", "size", "engine", "raw_mask"})
+            options = {**setting, "games_per_pair": games, "seed": seed, "picture": picture and str(picture.absolute())}
+            click.echo(json.dumps({**options, "players": [standing.summary() for standing in standings]}))
+    if not as_json:
+        click.echo(f"Picture: {picture}")

@@ -1,0 +1,53 @@
+"""The A2C tutorial's three learning curves."""
+
+import io
+from collections.abc import Mapping, Sequence
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
+
+from ..trials.tally import points_name
+
+POINTS = 100  # on a curve, at most
+MIN_GAMES = 20  # behind a point
+
+
+def smooth(rows: Sequence[Mapping[str, float]], column: str) -> tuple[list[float], list[float]]:
+    """Steps and means per game, over runs of rows that hold enough games."""
+    played = [(row, row["wins"] + row["draws"] + row["losses"]) for row in rows if column in row]
+    enough = max(MIN_GAMES, sum(games for _, games in played) / POINTS)
+    steps, means, count, total = list[float](), list[float](), 0.0, 0.0
+    for row, games in played:
+        count, total = count + games, total + games * row[column]
+        if count >= enough or (row is played[-1][0] and (count >= MIN_GAMES or not means)):
+            steps.append(row["steps"])
+            means.append(total / count)
+            count = total = 0.0
+    return steps, means
+
+
+def draw(rows: Sequence[Mapping[str, float]], game: str, first_stage: tuple[int, int] | None = None) -> bytes:
+    points = points_name(game)
+    panels = {
+        "Reward a game": {"reward": "reward"},
+        f"{points.capitalize()} a game": {points: "for", f"{points}_against": "against"},
+        "Results": {"win_rate": "win rate", "score": "score (a draw is half)"},
+    }
+    figure = Figure((12, 3.6))
+    figure.subplots_adjust(0.05, 0.14, 0.99, 0.91)
+    for axes, (title, curves) in zip(figure.subplots(1, 3), panels.items(), strict=True):
+        for column, label in curves.items():
+            axes.plot(*smooth(rows, column), ".-", markersize=3, label=label)
+        axes.set(title=title, xlabel="Steps", xlim=(0, None))
+        if first_stage:
+            size, steps = first_stage
+            axes.set_xlim(axes.get_xlim())
+            axes.axvspan(0, steps, color="0.9", label=f"trials begun at size {size}")
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+        axes.grid(alpha=0.3)
+        if len(curves) > 1:
+            axes.legend()
+    figure.axes[-1].set_ylim(0, 1.02)
+    image = io.BytesIO()
+    figure.savefig(image, format="png")
+    return image.getvalue()

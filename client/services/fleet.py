@@ -1,0 +1,93 @@
+"""Finding the services that a command needs: at their addresses if they answer, or else started privately."""
+
+import asyncio
+import contextlib
+import socket
+from collections.abc import AsyncIterator, Iterable
+from dataclasses import dataclass, field
+
+import grpc
+
+from scrimmage.errors import InputError, ScrimmageError
+from scrimmage.protocol.transport import dial
+from scrimmage.settings.deployment import LOOPBACK, Address, Deployment, Service, is_loopback
+
+from ..console import note
+from .health import why_silent
+from .processes import compile_once, running
+
+ANSWER_SECONDS = 15  # for a service that is still loading, or on a host that is still starting
+
+
+@dataclass
+class Fleet:
+    deployment: Deployment
+    addresses: dict[Service, list[Address]]
+    compile_seconds: float = 0.0
+    _channels: dict[Address, grpc.aio.Channel] = field(default_factory=dict)
+
+    def channel(self, address: Address) -> grpc.aio.Channel:
+        if address not in self._channels:
+            self._channels[address] = dial(address, self.deployment)
+        return self._channels[address]
+
+    async def aclose(self) -> None:
+        await asyncio.gather(*(channel.close() for channel in self._channels.values()))
+
+
+async def _instances(address: Address, deployment: Deployment) -> list[Address]:
+    """A name that stands for several hosts, as a scaled Compose service does, is all of them.
+
+    Under TLS it is left alone, as certificates are checked against the name.
+    """
+    if is_loopback(address.host) or deployment.scrimmage_tls_cert:
+        return [address]
+    with contextlib.suppress(OSError):
+        found = await asyncio.get_running_loop().getaddrinfo(*address, family=socket.AF_INET, type=socket.SOCK_STREAM)
+        if len(hosts := sorted({str(entry[4][0]) for entry in found})) > 1:
+            return [Address(host, address.port) for host in hosts]
+    return [address]
+
+
+async def _find(service: Service, deployment: Deployment) -> list[Address]:
+    """Empty if the service is meant to be on this machine and is not."""
+    addresses = [one for listed in deployment.addresses(service) for one in await _instances(listed, deployment)]
+    silences = await asyncio.gather(*(why_silent(service, one, deployment, ANSWER_SECONDS) for one in addresses))
+    if all(silences) and all(is_loopback(address.host) for address in addresses):
+        return []
+    for address, silence in zip(addresses, silences, strict=True):
+        if silence:
+            raise ScrimmageError(f"{service} does not answer at {address} ({service.upper()}_HOST): {silence}")
+    return addresses
+
+
+def _check_reach(addresses: dict[Service, list[Address]]) -> None:
+    orchestrator, *more = addresses[Service.ORCHESTRATOR] or [Address(LOOPBACK, 0)]
+    if more:
+        raise InputError("ORCHESTRATOR_HOST takes one address")
+    for service, found in addresses.items():
+        if not found and not is_loopback(orchestrator.host):
+            raise InputError(f"the orchestrator at {orchestrator} needs {service}; set {service.upper()}_HOST")
+
+
+@contextlib.asynccontextmanager
+async def enlist(fleet: Fleet, services: Iterable[Service]) -> AsyncIterator[None]:
+    """Add those that the fleet lacks of these services, an environment and an orchestrator."""
+    wanted = dict.fromkeys([*services, Service.ENVIRONMENT, Service.ORCHESTRATOR])
+    needed = [service for service in wanted if service not in fleet.addresses]
+    found = dict(zip(needed, await asyncio.gather(*(_find(one, fleet.deployment) for one in needed)), strict=True))
+    _check_reach(fleet.addresses | found)
+    if used := [f"{service} ({', '.join(map(str, at))})" for service, at in found.items() if at]:
+        note(f"Using the running {', '.join(used)}")
+    missing = [service for service in needed if not found[service]]
+    fleet.compile_seconds += await compile_once() if missing else 0.0
+    async with running(missing, private=True) as children:
+        fleet.addresses |= found | {child.service: [Address(LOOPBACK, child.port)] for child in children}
+        yield
+
+
+@contextlib.asynccontextmanager
+async def assemble(deployment: Deployment, services: Iterable[Service]) -> AsyncIterator[Fleet]:
+    fleet = Fleet(deployment, {})
+    async with enlist(fleet, services), contextlib.aclosing(fleet):
+        yield fleet

@@ -1,0 +1,175 @@
+"""Services as child processes, restarted when they die and never outliving this one."""
+
+import asyncio
+import collections
+import contextlib
+import hashlib
+import importlib.util
+import os
+import re
+import subprocess
+import sys
+import time
+from collections.abc import AsyncIterator, Iterable
+from pathlib import Path
+
+from scrimmage.compiled import cache_folder
+from scrimmage.errors import InputError, ScrimmageError
+from scrimmage.settings.deployment import LOOPBACK, Service
+
+from ..console import note
+from ..tasks import background
+
+START_SECONDS = 300
+COMPILE_SECONDS = 900
+STOP_SECONDS = 3
+FIRST_BACK_OFF_SECONDS, LAST_BACK_OFF_SECONDS = 0.25, 10.0
+STEADY_SECONDS = 30  # a service that lived this long starts its back-off afresh
+
+# glibc would hand each batch's arrays back to the kernel, and fault them in again for the next.
+_KEEP_HEAP = {
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
+    "MALLOC_ARENA_MAX": "1",
+}
+_COMPILED = (Service.ENVIRONMENT, Service.A2C_AGENT, Service.HEURISTIC_AGENT, Service.RANDOM_AGENT)
+
+
+def _command(service: Service, *options: str) -> list[str]:
+    return [sys.executable, "-P", "-m", f"scrimmage.{service}", *options]  # -P: a checkout must not shadow the package
+
+
+def _compiled_marker() -> Path:
+    """Changes whenever Numba would find its cache stale."""
+    specs = (importlib.util.find_spec(f"scrimmage.{package}") for package in ("bloodbowl", "a2c_agent"))
+    sources = sorted(path for spec in specs if spec and spec.origin for path in Path(spec.origin).parent.rglob("*.py"))
+    stamp = hashlib.sha256(repr([(path, path.stat().st_mtime) for path in sources]).encode()).hexdigest()
+    return cache_folder() / f"compiled-{stamp[:16]}"
+
+
+async def _compile(service: Service) -> None:
+    process = await asyncio.create_subprocess_exec(
+        *_command(service, "--compile", "--supervised"),
+        stdin=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        start_new_session=True,  # Ctrl-C is for the client, which ends it
+    )
+    assert process.stderr
+    try:
+        errors = await process.stderr.read()
+        if await process.wait():
+            raise ScrimmageError(f"compiling failed: {errors.decode(errors='replace').strip()[-2000:]}")
+    finally:
+        with contextlib.suppress(ProcessLookupError):
+            process.kill()
+        await process.wait()
+
+
+async def compile_once() -> float:
+    """Compile the engine, unless that has been done. Returns the seconds it took."""
+    began, marker = time.monotonic(), _compiled_marker()
+    if marker.exists():
+        return 0.0
+    note("Compiling the engine. This happens once, and takes up to a minute.")
+    try:
+        async with background(map(_compile, _COMPILED)) as compilers, asyncio.timeout(COMPILE_SECONDS):
+            for compiler in compilers:
+                await compiler
+    except TimeoutError:
+        raise ScrimmageError(f"compiling took more than {COMPILE_SECONDS} s") from None
+    marker.parent.mkdir(parents=True, exist_ok=True)
+    marker.touch()
+    return time.monotonic() - began
+
+
+class Child:
+    """One service. A private one takes free ports on loopback and keeps its log to itself."""
+
+    def __init__(self, service: Service, private: bool) -> None:
+        self.service, self.port, self.announcement = service, 0, ""
+        self._private = private
+        self._process: asyncio.subprocess.Process | None = None
+        self._last_words: collections.deque[str] = collections.deque(maxlen=1)
+        self._listener: asyncio.Task[None] | None = None
+
+    async def _listen(self, stream: asyncio.StreamReader) -> None:
+        async for raw in stream:
+            line = raw.decode(errors="replace").rstrip()
+            self._last_words.append(line)
+            if self.announcement and not self._private:
+                note(line)
+
+    async def start(self) -> None:
+        name = self.service.upper()
+        private = {f"{name}_PORT": str(self.port), f"{name}_METRICS_PORT": "0", "SCRIMMAGE_BIND": LOOPBACK}
+        self.announcement = ""
+        self._process = process = await asyncio.create_subprocess_exec(
+            *_command(self.service, "--supervised"),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env={**_KEEP_HEAP, **os.environ, **(private if self._private else {})},
+            start_new_session=True,  # Ctrl-C is for the client, which still needs its services to save the run
+            limit=1 << 24,
+        )
+        assert process.stdout
+        assert process.stderr
+        self._listener = asyncio.create_task(self._listen(process.stderr))
+        try:
+            async with asyncio.timeout(START_SECONDS):
+                while line := (await process.stdout.readline()).decode(errors="replace"):
+                    if found := re.search(r"serves on port (\d+)", line):
+                        self.port, self.announcement = int(found[1]), line.strip()
+                        return
+                await self._listener
+                status = await process.wait()
+        except TimeoutError:
+            await self.stop()
+            raise ScrimmageError(f"{self.service} did not start within {START_SECONDS} s") from None
+        said = "".join(self._last_words)
+        kind = InputError if status == InputError.exit_status else ScrimmageError
+        stated = said.startswith("Error: ")
+        raise kind(
+            said.removeprefix("Error: ") if stated else f"{self.service} did not start (status {status}): {said}"
+        )
+
+    async def keep_alive(self) -> None:
+        pause = FIRST_BACK_OFF_SECONDS
+        while self._process:
+            began = time.monotonic()
+            status = await self._process.wait()
+            pause = FIRST_BACK_OFF_SECONDS if time.monotonic() - began > STEADY_SECONDS else pause
+            note(f"{self.service} ended with status {status}; restarting it in {pause:g} s")
+            await asyncio.sleep(pause)
+            pause = min(2 * pause, LAST_BACK_OFF_SECONDS)
+            try:
+                await self.start()
+            except ScrimmageError as error:
+                note(str(error))
+
+    async def stop(self) -> None:
+        """A service keeps nothing worth saving, so a private one is simply killed."""
+        if process := self._process:
+            with contextlib.suppress(ProcessLookupError):
+                if not self._private:
+                    process.terminate()
+                    with contextlib.suppress(TimeoutError):
+                        await asyncio.wait_for(process.wait(), STOP_SECONDS)
+                process.kill()
+            await process.wait()
+
+
+@contextlib.asynccontextmanager
+async def running(services: Iterable[Service], private: bool) -> AsyncIterator[list[Child]]:
+    """Start services together, and keep them up until the block ends."""
+    children = [Child(service, private) for service in services]
+    tasks = [asyncio.create_task(child.start()) for child in children]
+    try:
+        await asyncio.gather(*tasks)
+        tasks = [asyncio.create_task(child.keep_alive()) for child in children]
+        yield children
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        await asyncio.gather(*(child.stop() for child in children))

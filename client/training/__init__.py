@@ -1,0 +1,1 @@
+"""Driving a campaign from its first step to its last."""

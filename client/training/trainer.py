@@ -1,0 +1,251 @@
+"""A campaign: keep trials running, record and save as they go, and go back to a checkpoint if the learner is lost."""
+
+import asyncio
+import contextlib
+import functools
+import math
+import secrets
+import time
+from typing import NamedTuple
+
+import numpy as np
+
+from scrimmage.checkpoint import Checkpoint, Counters, Tensors
+from scrimmage.errors import ScrimmageError
+from scrimmage.protocol.pb.campaign_pb2 import Result
+from scrimmage.settings.campaign import BloodBowlCampaign, Campaign
+from scrimmage.settings.deployment import Service
+
+from ..console import Gauge, note
+from ..runs.folder import CURVES, RunFolder, replace
+from ..runs.replays import TrainingSample
+from ..services.faults import OutageError, Patience
+from ..services.remote import RemoteRun, introduce, learner_of
+from ..tasks import before, first, together
+from ..trials.arena import Arena
+from ..trials.evaluation import evaluate
+from ..trials.params import Games, derive_seed
+from ..trials.players import Player, Seat, Seating
+from ..trials.tally import Tally
+from . import curriculum
+from .journal import Journal
+from .league import League, Rival
+
+POLL_SECONDS = 0.1
+GAMES_PER_ENDLESS_TRIAL = 2**32  # the numbers set aside for one Blood Bowl trial
+
+
+class Outcome(NamedTuple):
+    counters: Counters
+    new_steps: int
+    seconds: float  # of this command, until training ended
+    fingerprints: list[str]  # of each replica's weights
+    evaluation: Tally | None
+    stopped: bool  # by the user
+
+
+class Training:
+    def __init__(
+        self,
+        campaign: Campaign,
+        opponent: Player,
+        folder: RunFolder,
+        arena: Arena,
+        began: float,
+        stop: asyncio.Event,
+        gauge: Gauge,
+    ) -> None:
+        self._campaign, self._opponent, self._folder, self._arena = campaign, opponent, folder, arena
+        self._began, self._stop, self._gauge = began, stop, gauge
+        self._service = learner_of(campaign)
+        addresses = arena.fleet.addresses[self._service]
+        self._replicas = [RemoteRun(arena.fleet, address, campaign, campaign.timeout_seconds) for address in addresses]
+        self._learner_patience = Patience(campaign.patience_seconds)
+        self._journal = Journal(campaign, Counters(), began)
+        self._unstarted = math.inf  # trials
+        self._saved_at = began
+        self._replays = TrainingSample(folder.path)
+        self._first_weights: Tensors = {}
+        self._fingerprints: list[str] = []
+        self._evaluation: Tally | None = None
+        self.saved: Checkpoint | None = None  # the latest
+
+    async def run(self, start: Checkpoint | None) -> Outcome | None:
+        """Train on from a checkpoint until a limit or `stop`, then evaluate. None if stopped with nothing saved."""
+        self.saved, self._first_weights = start, {} if start else curriculum.first_weights(self._campaign)
+        if (stage := curriculum.first_stage(self._campaign)) and stage[1] > (start.counters.steps if start else 0):
+            note(f"Trials begun before step {stage[1]:,} are played at size {stage[0]}. Results drop after them.")
+        if not (saved := await self._train()):
+            return None
+        seconds, games = time.monotonic() - self._began, self._campaign.evaluation.games
+        closing = [self._draw_curves()]
+        if games and not self._stop.is_set():
+            self._gauge.show(1, f"evaluating over {games:,} games")
+            closing.append(first(self._evaluate(saved), self._stop.wait()))
+        self._evaluation = None
+        await together(closing)
+        new_steps = saved.counters.steps - (start.counters.steps if start else 0)
+        return Outcome(saved.counters, new_steps, seconds, self._fingerprints, self._evaluation, self._stop.is_set())
+
+    async def _train(self) -> Checkpoint | None:
+        since, lost = self._began, None
+        while not self._stop.is_set():
+            if lost and self._is_time_up():
+                raise ScrimmageError(f"{lost} (and the campaign's time ran out)")
+            try:
+                if await before(self._until_time_is_up() if lost else self._stop.wait(), self._open()):
+                    return await self._attempt(since)
+            except OutageError as outage:
+                if len(self._replicas) > 1:
+                    raise ScrimmageError(f"a replica of the learner was lost: {outage}") from None
+                self._folder.rewind(self.saved)
+                if not self._is_time_up():
+                    await self._learner_patience.bear(outage)
+                since, lost = time.monotonic(), outage
+            finally:
+                for replica in self._replicas:
+                    replica.close()
+        return self.saved
+
+    async def _open(self) -> bool:
+        tensors, key = self.saved.tensors if self.saved else self._first_weights, secrets.token_bytes(32)
+        await together(
+            run.open(tensors, frozen=False, rank=rank, replicas=len(self._replicas), key=key)
+            for rank, run in enumerate(self._replicas)
+        )
+        await introduce(self._replicas, self._campaign.timeout_seconds)
+        return True
+
+    async def _attempt(self, since: float) -> Checkpoint:
+        """An outage that comes out of here is the learner's; the lanes deal with the others."""
+        campaign, start = self._campaign, self.saved.counters if self.saved else Counters()
+        league = League(campaign, self._folder.path, start.steps)
+        self._arena.patience.recovered()
+        self._journal, self._saved_at = Journal(campaign, start, since), time.monotonic()
+        self._unstarted = campaign.games - start.games if campaign.games else math.inf
+        try:
+            with self._opponent.seated(self._arena.fleet, campaign.timeout_seconds) as opponent:
+                await first(self._attend(league), self._play_all(league, opponent), self._evaluate_regularly())
+        except OutageError:
+            raise
+        except ScrimmageError:
+            with contextlib.suppress(ScrimmageError):  # the learner may be sound, whatever else has failed
+                if self._journal.steps > start.steps:
+                    await self._finish()
+            raise
+        outage, saved = self._arena.standstill, await self._finish()
+        if outage and not self._stop.is_set():
+            raise ScrimmageError(f"{outage} (and the campaign's time ran out)")
+        return saved
+
+    def _is_time_up(self) -> bool:
+        return self._stop.is_set() or time.monotonic() - self._began >= 60 * (self._campaign.minutes or math.inf)
+
+    async def _until_time_is_up(self) -> None:
+        while not self._is_time_up():  # noqa: ASYNC110
+            await asyncio.sleep(POLL_SECONDS)
+
+    async def _attend(self, league: League) -> None:
+        campaign, journal = self._campaign, self._journal
+        while not self._is_time_up():
+            progress, *_ = await together(replica.report() for replica in self._replicas)
+            journal.steps, journal.statistics = progress.steps, dict(progress.statistics)
+            if journal.steps >= (campaign.steps or math.inf) or journal.games >= (campaign.games or math.inf):
+                return
+            if league.is_snapshot_due(journal.steps):
+                league.keep(await self._save())
+            elif time.monotonic() - self._saved_at >= campaign.checkpoint_seconds:
+                await self._save()
+            elif journal.is_row_due and (row := journal.row(journal.steps)):
+                self._folder.record(row)
+            self._gauge.show(*journal.progress(time.monotonic() - self._began))
+            await asyncio.sleep(POLL_SECONDS)
+
+    async def _finish(self) -> Checkpoint:
+        halted = await together(replica.halt() for replica in self._replicas)
+        self._journal.statistics = dict(halted[0].statistics)
+        self._fingerprints = [progress.fingerprint for progress in halted if progress.fingerprint]
+        if len(set(self._fingerprints)) > 1:
+            note("The replicas' weights differ, as unlike processors round differently; keeping the first one's.")
+        return await self._save()
+
+    async def _save(self) -> Checkpoint:
+        self._saved_at = time.monotonic()
+        tensors = await self._replicas[0].save()
+        if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
+            raise ScrimmageError("the weights are no longer finite; try a lower learning rate")
+        if row := self._journal.row(int(tensors["steps"])):
+            self._folder.record(row)
+        saved = Checkpoint(self._campaign, self._journal.counters(), tensors)
+        self._folder.save(saved)
+        if saved.counters.steps > (self.saved.counters.steps if self.saved else 0):
+            self._learner_patience.recovered()  # only now would a crash be a new one
+        self.saved = saved
+        return saved
+
+    def _next_games(self, rules: Campaign) -> Games:
+        journal = self._journal
+        games = Games(derive_seed("training", rules.seed), journal.next_game, 1, recorded=1)
+        if isinstance(rules, BloodBowlCampaign):
+            games = games._replace(total=curriculum.trial_games(rules), at_once=rules.games_per_trial)
+        journal.next_game += games.total or GAMES_PER_ENDLESS_TRIAL
+        return games
+
+    async def _play_all(self, league: League, opponent: Seating) -> None:
+        """A lane plays one trial after another. Each replica gets as many lanes, and each environment at least one."""
+        environments = len(self._arena.fleet.addresses[Service.ENVIRONMENT])
+        each = max(self._campaign.trials, math.ceil(environments / len(self._replicas)))
+        lanes = [functools.partial(self._seat, replica) for replica in self._replicas for _ in range(each)]
+        await together(self._play(lane, learner, league, opponent) for lane, learner in enumerate(lanes))
+
+    async def _seat(self, run: RemoteRun, number: int) -> Seat:
+        return Seat(run.address, self._service, run.name)
+
+    async def _play(self, lane: int, learner: Seating, league: League, opponent: Seating) -> None:
+        while self._unstarted > 0:
+            self._unstarted -= 1
+            rules = curriculum.rules_at(self._campaign, self._journal.steps)
+            rival = league.draw()
+            games = functools.partial(self._next_games, rules)
+            count = functools.partial(self._count, rules, rival, rival is league.opponent)
+            with contextlib.ExitStack() as stack:
+                second = opponent if rival is league.opponent else learner
+                if rival.player:
+                    second = stack.enter_context(rival.player.seated(self._arena.fleet, rules.timeout_seconds))
+                await self._arena.play(rules, games, (learner, second), lane, count)
+
+    def _count(self, rules: Campaign, rival: Rival, is_opponent: bool, result: Result) -> bool:
+        """Training never plays a game twice, so every result is new."""
+        rival.note(result)
+        self._journal.add(result, is_opponent)
+        if is_opponent:
+            self._replays.offer(result, rules, self._journal.steps, self._opponent)
+        return True
+
+    async def _evaluate_regularly(self) -> None:
+        settings = self._campaign.evaluation
+        while True:
+            await asyncio.sleep(settings.every_seconds if settings.every_seconds and settings.games else math.inf)
+            if saved := self.saved:
+                tally = await self._evaluate(saved)
+                note(f"At step {saved.counters.steps:,}: {tally.sentence(self._campaign.game)}")
+                await self._draw_curves()
+
+    async def _evaluate(self, saved: Checkpoint) -> Tally:
+        """On the run's own evaluation games, which neither training nor `scrimmage eval` plays."""
+        campaign, players = self._campaign, (Player.of("the run", saved), self._opponent)
+        seed = derive_seed("validation", campaign.seed)
+        self._evaluation = tally = await evaluate(self._arena, campaign, players, campaign.evaluation.games, seed)
+        row = {"steps": saved.counters.steps, "games": tally.games, **tally.figures(campaign.game)}
+        self._folder.record_evaluation(saved, row)
+        return tally
+
+    async def _draw_curves(self) -> None:
+        rows = self._folder.metrics.rows()
+
+        def draw() -> bytes:
+            from ..runs import curves
+
+            return curves.draw(rows, self._campaign.game, curriculum.first_stage(self._campaign))
+
+        replace(self._folder.path / CURVES, await asyncio.to_thread(draw))

@@ -1,0 +1,1 @@
+"""Seating players in trials, and counting their results."""

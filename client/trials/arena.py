@@ -1,0 +1,228 @@
+"""Playing trials through any Cogment orchestrator, and noticing when one fails.
+
+Results come from the environment itself. The orchestrator only starts and ends trials; its reason for an ending is used
+when it gives one, and a trial that stops advancing is noticed here without its help.
+"""
+
+import asyncio
+import contextlib
+import itertools
+import secrets
+import time
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+import grpc
+
+from scrimmage.errors import InputError, ScrimmageError
+from scrimmage.protocol.pb import cogment_pb2 as pb
+from scrimmage.protocol.pb.campaign_pb2 import FollowRequest, Result, ResultBatch
+from scrimmage.protocol.pb.campaign_pb2_grpc import ResultsStub
+from scrimmage.protocol.pb.cogment_pb2_grpc import TrialLifecycleSPStub
+from scrimmage.settings.campaign import Campaign
+from scrimmage.settings.deployment import Address, Deployment, Service
+
+from ..services.faults import RETRY_SECONDS, OutageError, Patience, calling
+from ..services.fleet import Fleet, assemble
+from ..tasks import background
+from .params import Games, trial_params
+from .players import Seating
+
+GRACE_SECONDS = 2.0  # for news that travels by another route to catch up
+TERMINATE_SECONDS = 1.0
+
+OnResult = Callable[[Result], bool]  # says whether the result was new
+
+
+@dataclass
+class _Environment:
+    address: Address
+    campaign: str = ""  # the name under which its results are being followed; empty while it is down
+    failure: ScrimmageError | None = None
+    tried: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+@dataclass
+class _Trial:
+    environment: _Environment
+    missing: int | None  # results still to come, if there is an end to them
+    on_result: OnResult
+    patience: Patience
+    deadline: float
+    began: float = field(default_factory=time.monotonic)
+    ended: bool = False
+    failure: ScrimmageError | None = None
+    settled: asyncio.Event = field(default_factory=asyncio.Event)
+
+    def fail(self, failure: ScrimmageError) -> None:
+        if self.missing != 0:
+            self.failure = self.failure or failure
+        self.settled.set()
+
+
+class Arena:
+    def __init__(self, fleet: Fleet, timeout: float, patience: Patience) -> None:
+        self.fleet, self.patience = fleet, patience
+        self._timeout = timeout
+        orchestrator = fleet.addresses[Service.ORCHESTRATOR][0]
+        self._orchestrator, self._who = (
+            TrialLifecycleSPStub(fleet.channel(orchestrator)),
+            f"orchestrator at {orchestrator}",
+        )
+        self._environments = [_Environment(address) for address in fleet.addresses[Service.ENVIRONMENT]]
+        self._advanced_at = 0.0
+        self._trials: dict[str, _Trial] = {}
+        self._names = (f"scrimmage-{prefix}-{n}" for prefix in [secrets.token_hex(6)] for n in itertools.count())
+
+    @property
+    def standstill(self) -> OutageError | None:
+        """The failure that is being waited out, if no trial has advanced since."""
+        return self.patience.outage if self._advanced_at < self.patience.failed_at else None
+
+    @contextlib.asynccontextmanager
+    async def attended(self) -> AsyncIterator[None]:
+        """Trials can be played within this block."""
+        async with background([self._watch(), self._time_out(), *map(self._follow, self._environments)]):
+            for environment in self._environments:
+                await environment.tried.wait()
+                if isinstance(environment.failure, InputError):
+                    raise environment.failure
+            yield
+
+    async def play(
+        self,
+        rules: Campaign,
+        games: Callable[[], Games],
+        seatings: Sequence[Seating],
+        lane: int,
+        on_result: OnResult,
+        patience: Patience | None = None,
+    ) -> None:
+        """Play a trial to its end. After an outage, play `games()` anew, on other instances if there are any.
+
+        Trials with a `patience` of their own are given up however well the others are doing.
+        """
+        patience = patience or self.patience
+        for attempt in itertools.count(lane):
+            try:
+                await self._play(rules, games(), seatings, attempt, on_result, patience)
+                break
+            except OutageError as outage:
+                await patience.bear(outage)
+
+    async def _play(
+        self,
+        rules: Campaign,
+        games: Games,
+        seatings: Sequence[Seating],
+        lane: int,
+        on_result: OnResult,
+        patience: Patience,
+    ) -> None:
+        seats = [await seating(lane) for seating in seatings]
+        up = [environment for environment in self._environments if environment.campaign]
+        if not up:
+            raise self._environments[0].failure or OutageError("no environment answers")
+        environment, name = up[lane % len(up)], next(self._names)
+        params = trial_params(rules, games, seats, environment.address, environment.campaign)
+        deadline = time.monotonic() + self._timeout + GRACE_SECONDS
+        trial = self._trials[name] = _Trial(environment, games.total or None, on_result, patience, deadline)
+        try:
+            with calling(self._who):
+                request = pb.TrialStartRequest(params=params, user_id="scrimmage", trial_id_requested=name)
+                reply = await self._orchestrator.StartTrial(request, timeout=self._timeout)
+            if not reply.trial_id:
+                trial.ended = True  # a trial of that name would be someone else's
+                raise OutageError(f"the {self._who} did not start a trial")
+            await trial.settled.wait()
+            if trial.failure:
+                raise trial.failure
+        finally:
+            del self._trials[name]
+            if not trial.ended:
+                await self._terminate(name)
+
+    async def _terminate(self, name: str) -> None:
+        request = pb.TerminateTrialRequest(hard_termination=True)
+        with contextlib.suppress(grpc.aio.AioRpcError):
+            await self._orchestrator.TerminateTrial(request, metadata=[("trial-id", name)], timeout=TERMINATE_SECONDS)
+
+    async def _watch(self) -> None:
+        while True:
+            try:
+                with calling(self._who):
+                    async for entry in self._orchestrator.WatchTrials(pb.TrialListRequest(filter=[pb.ENDED])):
+                        if trial := self._trials.get(entry.trial_id):
+                            self._note_ending(trial, entry.ending)
+            except ScrimmageError as failure:
+                for trial in self._trials.values():
+                    trial.fail(failure)
+            await asyncio.sleep(RETRY_SECONDS)
+
+    def _note_ending(self, trial: _Trial, ending: pb.Ending) -> None:
+        trial.ended, trial.deadline = True, time.monotonic() + GRACE_SECONDS
+        if ending.cause == "rejected":
+            trial.fail(InputError(ending.details))
+        elif ending.cause in ("failed", "protocol") and not self._advanced_at:  # it has never worked, so it will not
+            trial.fail(ScrimmageError(ending.details))
+        elif trial.missing == 0 or ending.cause not in ("", "completed"):
+            trial.fail(OutageError(ending.details))
+
+    async def _time_out(self) -> None:
+        while True:
+            await asyncio.sleep(RETRY_SECONDS)
+            for trial in self._trials.values():
+                if time.monotonic() > trial.deadline:
+                    what = "ended early" if trial.ended else f"stood still for {self._timeout:g} s"
+                    trial.fail(OutageError(f"a trial {what}, and the {self._who} gave no reason"))
+
+    async def _follow(self, environment: _Environment) -> None:
+        stub = ResultsStub(self.fleet.channel(environment.address))
+        while True:
+            campaign = secrets.token_hex(8)
+            call = stub.Follow(FollowRequest(campaign=campaign))
+            try:
+                with calling(f"environment at {environment.address}"):
+                    async with asyncio.timeout(self._timeout + GRACE_SECONDS) as silence:
+                        async for batch in call:
+                            silence.reschedule(asyncio.get_running_loop().time() + self._timeout + GRACE_SECONDS)
+                            environment.campaign = campaign
+                            environment.tried.set()
+                            self._deliver(batch)
+            except ScrimmageError as failure:
+                environment.failure = failure
+                for trial in self._trials.values():
+                    if trial.environment is environment:
+                        trial.fail(failure)
+            finally:
+                call.cancel()
+                environment.campaign = ""
+                environment.tried.set()
+            await asyncio.sleep(RETRY_SECONDS)
+
+    def _deliver(self, batch: ResultBatch) -> None:
+        now = time.monotonic()
+        for name in batch.advancing:
+            if (trial := self._trials.get(name)) and not trial.ended:
+                trial.deadline, self._advanced_at = now + self._timeout + GRACE_SECONDS, now
+                if trial.missing is None and now - trial.began > self._timeout:  # a finite one may be a mere replay
+                    trial.patience.recovered()
+        for result in batch.results:
+            if (trial := self._trials.get(result.trial)) and not trial.failure:
+                self._advanced_at = now
+                if trial.on_result(result):
+                    trial.patience.recovered()
+                trial.missing = trial.missing and trial.missing - 1
+                if trial.ended and trial.missing == 0:
+                    trial.settled.set()
+
+
+@contextlib.asynccontextmanager
+async def open_arena(
+    deployment: Deployment, rules: Campaign, services: Iterable[Service | None]
+) -> AsyncIterator[Arena]:
+    """An arena on these services, an environment and an orchestrator, started if need be."""
+    async with assemble(deployment, filter(None, services)) as fleet:
+        arena = Arena(fleet, rules.timeout_seconds, Patience(rules.patience_seconds))
+        async with arena.attended():
+            yield arena

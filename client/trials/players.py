@@ -1,0 +1,109 @@
+"""Who can play, and how each is seated in a trial."""
+
+import asyncio
+import contextlib
+import os
+import re
+from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from scrimmage import champion, checkpoint
+from scrimmage.checkpoint import Checkpoint
+from scrimmage.errors import InputError
+from scrimmage.settings.campaign import BloodBowlCampaign, Campaign
+from scrimmage.settings.deployment import Address, Service
+
+from ..console import note
+from ..services.fleet import Fleet
+from ..services.remote import RemoteRun, learner_of
+
+SCRIPTED = {"random": Service.RANDOM_AGENT, "heuristic": Service.HEURISTIC_AGENT}
+
+
+class Seat(NamedTuple):
+    """An actor as a trial's parameters name it."""
+
+    address: Address
+    implementation: str
+    run: str | None = ""  # None for another project's actor, which is sent no config
+
+
+Seating = Callable[[int], Awaitable[Seat]]  # successive numbers spread over a service's instances
+
+
+@dataclass(frozen=True)
+class Player:
+    """Exactly one of: a scripted service, a checkpoint on its learner's service, or someone else's actor.
+
+    The champion is none of them until `for_rules` has chosen its checkpoint.
+    """
+
+    name: str
+    service: Service | None = None
+    saved: Checkpoint | None = None
+    foreign: Seat | None = None
+
+    @classmethod
+    def of(cls, name: str, saved: Checkpoint) -> "Player":
+        return cls(name, learner_of(saved.campaign), saved.policy_only())
+
+    @classmethod
+    def parse(cls, text: str) -> "Player":
+        if text.lower() in SCRIPTED:
+            return cls(text.lower(), SCRIPTED[text.lower()])
+        if text.lower() == champion.NAME:
+            return cls(champion.NAME)
+        if found := re.fullmatch(r"grpc://([^/]*)/?(.*)", text):
+            try:
+                return cls(text, foreign=Seat(Address.parse(found[1]), found[2], None))
+            except ValueError as error:
+                raise InputError(f"{text}: {error}") from None
+        path = Path(os.path.expanduser(text))  # noqa: PTH111 (pathlib raises for an unknown user)
+        if not text or not os.path.exists(path):  # noqa: PTH110 (and for too long a name)
+            raise InputError(
+                f"unknown player {text!r}: it is not random, heuristic, champion, a run folder, a checkpoint file "
+                "or a grpc:// address"
+            )
+        saved, passed_over = checkpoint.load(path)
+        for damage in passed_over:
+            note(f"{damage}; using an earlier checkpoint")
+        return cls.of(str(path.resolve()), saved)
+
+    def for_rules(self, rules: Campaign) -> "Player":
+        """The player to seat under these rules, if it can play by them."""
+        if self.name == champion.NAME:
+            size = rules.size if isinstance(rules, BloodBowlCampaign) else None
+            return self.of(self.name, Checkpoint.read(champion.path(rules.game, size)))
+        trained = self.saved.campaign if self.saved else rules
+        if trained.game != rules.game:
+            raise InputError(f"{self.name} plays {trained.game}, not {rules.game}")
+        if isinstance(trained, BloodBowlCampaign) and isinstance(rules, BloodBowlCampaign):  # noqa: SIM102
+            if trained.learner.network == "cnn" and trained.size != rules.size:
+                raise InputError(f"{self.name} is a convolutional network for size {trained.size}, not {rules.size}")
+        return self
+
+    @contextlib.contextmanager
+    def seated(self, fleet: Fleet, timeout: float) -> Iterator[Seating]:
+        """A checkpoint is loaded on each instance when first needed, and again if the instance has lost it."""
+        addresses = fleet.addresses[self.service] if self.service else []
+        runs = [RemoteRun(fleet, address, self.saved.campaign, timeout) for address in addresses if self.saved]
+        opening = asyncio.Lock()
+
+        async def seat(number: int) -> Seat:
+            if self.foreign:
+                return self.foreign
+            if not self.saved:
+                return Seat(addresses[number % len(addresses)], str(self.service))
+            run = runs[number % len(runs)]
+            async with opening:
+                if not run.is_open:
+                    await run.open(self.saved.tensors, frozen=True)
+            return Seat(run.address, str(self.service), run.name)
+
+        try:
+            yield seat
+        finally:
+            for run in runs:
+                run.close()

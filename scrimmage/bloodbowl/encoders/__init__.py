@@ -1,0 +1,1 @@
+"""Versioned maps from positions to a network's input, and from its choices to actions."""

@@ -1,0 +1,421 @@
+"""What the planner chooses among, and the facts about each choice.
+
+In a player's action, a choice is where he goes and what he does there, by the safest path, as with botbowl's
+pathfinding. At the start of one, it is a declaration that he has a way to carry out. Elsewhere it is a legal action.
+"""
+
+import warnings
+from typing import NamedTuple
+
+import numpy as np
+
+from scrimmage.bloodbowl.actions import Action, decode, index_of, x_of, y_of
+from scrimmage.bloodbowl.analysis.paths import Paths, best_run, explore
+from scrimmage.bloodbowl.analysis.threats import Threats, blitz_chance, block_odds, expose
+from scrimmage.bloodbowl.rules.blocking import squares_behind
+from scrimmage.bloodbowl.rules.legal import is_legal
+from scrimmage.bloodbowl.rules.odds import BOMB, SHORT, action_chance, pass_range
+from scrimmage.bloodbowl.rules.pitch import (
+    DIRECTIONS,
+    ball_lies_on,
+    carrier,
+    distance,
+    exert_zones,
+    has_ball,
+    has_skill,
+    holds,
+    is_free,
+    markers,
+    move,
+    on_pitch,
+    other,
+    team,
+    to_end_zone,
+)
+from scrimmage.bloodbowl.state import NOBODY, NOWHERE, Declared, Game, Place, Prompt, Skill, Weather
+from scrimmage.compiled.jit import I16, Array, Record, kernel, rule
+
+from .features import Fact, Option, describe_option, describe_player, describe_square, describe_step, nearest_player
+from .outlook import Outlook, describe_outlook, in_time, turns_left, wide
+
+MAX_CHOICES = 512  # in one decision
+LEAST_CHANCE, LEAST_CHANCE_FOR_BALL = 0.4, 0.1  # of the paths that are offered
+NO_PATH = -1
+
+# The scorer's rules also fill in these longer records. Numba compiles them for each, and remarks on the likeness.
+warnings.filterwarnings("ignore", r"Record\(.* has been considered a subtype")
+
+
+class Choice(Option):
+    attacking_formation: Fact
+    own_falls: Fact  # by this face of the die, or the chance of it in this block
+    opposing_falls: Fact
+    sacks: Fact
+    surfs: Fact
+    risky: Fact
+    spare_steps: Fact
+    scores: Fact
+    fetches: Fact
+    marks_ball: Fact
+    completes: Fact  # a pass, hand-off or foul
+    receiver_unused: Fact
+    ground: Fact
+    ball_ground: Fact
+    closes: Fact
+    corner: Fact
+    two_from_ball: Fact
+    level_with_ball: Fact
+    far_ahead: Fact
+    wide_of_ball: Fact
+    wide: Fact
+    lane: Fact
+    assists: Fact
+    next_turn: Fact
+    in_time: Fact
+    worst_threat: Fact
+    total_threat: Fact
+
+
+class Aim(Record):
+    """How a choice is played: along a path, if any, to its action."""
+
+    action: I16
+    path: I16
+
+
+CHOICE_FACTS = Choice.dtype.itemsize // 4
+
+
+class Desk(NamedTuple):
+    """One decision's choices so far, and the searches that they draw on."""
+
+    choices: Array
+    facts: Array  # the same bytes, as float32 [MAX_CHOICES, CHOICE_FACTS]
+    aims: Array
+    offered: Array  # how many, as an array of one
+    paths: Paths
+    threats: Threats
+    nearest_unused: int
+
+
+@rule
+def explore_options(g: Game, p: int, paths: Paths) -> None:
+    near_ball = distance(g.players[p].square, g.ball) <= 10 and (carrier(g) == NOBODY or has_ball(g, p))
+    desperate = near_ball or g.declared == Declared.BLITZ
+    explore(g, p, paths, LEAST_CHANCE_FOR_BALL if desperate else LEAST_CHANCE, NOWHERE)
+
+
+@rule
+def _offer(desk: Desk, action: int, path: int) -> Choice:
+    """Past the limit, the last choice gives way."""
+    place = min(desk.offered[0], MAX_CHOICES - 1)
+    desk.offered[0], desk.aims[place].action, desk.aims[place].path = place + 1, action, path
+    desk.facts[place] = 0
+    choice: Choice = desk.choices[place]
+    return choice
+
+
+@rule
+def _describe_spot(g: Game, c: Choice, p: int, square: int, desk: Desk) -> None:
+    """Of a player's standing on a square."""
+    c.wide, c.lane = wide(g, square), min(desk.threats.lanes[square], 4) / 2
+    c.next_turn = in_time(g, p, square, min(1, turns_left(g, g.side)))
+    if g.ball != NOWHERE:
+        along, across = abs(x_of(square) - x_of(g.ball)), abs(y_of(square) - y_of(g.ball))
+        c.corner, c.two_from_ball, c.level_with_ball = along == 1 and across == 1, max(along, across) == 2, along == 0
+        c.far_ahead = max(-12, min(12, to_end_zone(g, g.side, g.ball) - to_end_zone(g, g.side, square))) / 6
+        c.wide_of_ball = across / 4
+    zones = g.zones[other(g.side), square]
+    if zones:
+        for direction in DIRECTIONS:
+            if holds(g, square + direction, other(g.side), True):
+                c.assists += zones == 1 and g.zones[g.side, square + direction] > (square == g.players[p].square)
+
+
+@rule
+def _offer_walk(g: Game, kind: int, aim: int, path: int, odds: float, desk: Desk) -> Choice:
+    p, square, origin = g.active, desk.paths.square[path], desk.paths.square[0]
+    c = _offer(desk, index_of(g, kind, aim), path)
+    c.kind[kind], c.risk, c.risky, c.spare_steps = 1, 3 * (1 - odds), odds < 1, desk.paths.steps_left[path] / 4
+    describe_square(g, c, square)
+    _describe_spot(g, c, p, square, desk)
+    describe_step(g, c, p, square)
+    c.ground = (to_end_zone(g, g.side, origin) - to_end_zone(g, g.side, square)) / 4
+    if has_ball(g, p):
+        c.ball_ground, c.scores, c.in_time = c.ground, c.end_zone, in_time(g, p, square, turns_left(g, g.side))
+        c.worst_threat, c.total_threat = desk.threats.worst[square], min(desk.threats.total[square], 6) / 3
+        c.on_ball = c.beside_ball = c.to_ball = c.ahead_of_ball = c.far_ahead = c.lane = 0  # it goes with him
+        c.corner = c.two_from_ball = c.level_with_ball = c.wide_of_ball = 0
+    else:
+        c.closes = (distance(origin, g.ball) - distance(square, g.ball)) / 4
+    if kind != Action.MOVE:
+        describe_player(g, c, g.at[aim], desk.nearest_unused)
+    return c
+
+
+@rule
+def is_fetching(g: Game, paths: Paths, path: int) -> bool:
+    return path > 0 and ball_lies_on(g, paths.square[path])
+
+
+@rule
+def _offer_moves(g: Game, desk: Desk) -> None:
+    """The safest path to each square. To the ball also the shorter ones, which leave steps to carry it."""
+    paths = desk.paths
+    exert_zones(g, g.active, -1)  # he will not be there to guard his own destination
+    for path in range(paths.count):
+        square, fetching = paths.square[path], is_fetching(g, paths, path)
+        if paths.safest[square] == path or fetching:
+            c = _offer_walk(g, Action.MOVE, square, path, paths.chance[path], desk)
+            c.fetches, c.scores = fetching, c.scores + fetching * c.end_zone
+    exert_zones(g, g.active, 1)
+
+
+@rule
+def _block_from(g: Game, p: int, square: int, target: int) -> tuple[int, float, float]:
+    origin = g.players[p].square
+    move(g, p, square)
+    odds = block_odds(g, p, g.at[target])
+    move(g, p, origin)
+    return odds
+
+
+@rule
+def _surfs(g: Game, square: int, target: int) -> bool:
+    crowd = False
+    for behind in squares_behind(square, target):
+        if is_free(g, behind):
+            return False
+        crowd |= not on_pitch(g, behind)
+    return crowd
+
+
+@rule
+def _offer_blocks(g: Game, desk: Desk) -> None:
+    p, paths, blitzing = g.active, desk.paths, g.declared == Declared.BLITZ
+    for path in range(paths.count if blitzing else 1):
+        square, odds = paths.square[path], blitz_chance(paths, path) if blitzing else 1.0
+        if not odds or not markers(g, p, square) or is_fetching(g, paths, path):
+            continue
+        for direction in DIRECTIONS:
+            target = square + direction
+            if holds(g, target, other(g.side), True) and (odds > LEAST_CHANCE or target == g.ball or has_ball(g, p)):
+                c = _offer_walk(g, Action.BLOCK, target, path, odds, desk)
+                dice, floors, falls = _block_from(g, p, square, target)
+                c.block_dice, c.opposing_falls, c.own_falls = dice / 2, 2 * odds * floors, 4 * falls
+                c.sacks, c.surfs = c.opposing_falls * c.carries, _surfs(g, square, target)
+
+
+@rule
+def _offer_delivery(g: Game, kind: int, target: int, desk: Desk) -> None:
+    """A pass, hand-off or foul, from wherever it is most likely to come off."""
+    p, paths, origin, best = g.active, desk.paths, desk.paths.square[0], (0.0, 0)
+    for path in range(paths.count):
+        square = paths.square[path]
+        in_range = pass_range(square, target) <= (SHORT if g.weather == Weather.BLIZZARD else BOMB)
+        possible = in_range if kind == Action.PASS else distance(square, target) == 1
+        if possible and paths.chance[path] > best[0] and not is_fetching(g, paths, path):
+            move(g, p, square)
+            odds = paths.chance[path] * action_chance(g, kind, target)
+            move(g, p, origin)
+            best = (odds, path) if odds > best[0] else best
+    if best[0]:
+        c, receiver = _offer_walk(g, kind, target, best[1], paths.chance[best[1]], desk), g.at[target]
+        c.completes = 2 * best[0]
+        if kind != Action.FOUL:
+            c.risk, c.risky, c.receiver_unused = 3 * (1 - best[0]), 1, not g.players[receiver].used
+            c.ball_ground = (to_end_zone(g, g.side, origin) - to_end_zone(g, g.side, target)) / 4
+            c.scores, c.opposing_zones = to_end_zone(g, g.side, target) == 0, markers(g, p, target) / 2
+            c.in_time = in_time(g, receiver, target, turns_left(g, g.side) + 1 - g.players[receiver].used)
+            c.worst_threat, c.total_threat = desk.threats.worst[target], min(desk.threats.total[target], 6) / 3
+
+
+@rule
+def _offer_action(g: Game, desk: Desk) -> None:
+    p = g.active
+    if has_ball(g, p):
+        expose(g, p, desk.paths, desk.threats)
+    explore_options(g, p, desk.paths)
+    if g.declared == Declared.BLOCK or (g.declared == Declared.BLITZ and not g.has_blocked):
+        _offer_blocks(g, desk)
+    delivering = has_ball(g, p) and (g.declared == Declared.PASS or g.declared == Declared.HANDOFF)
+    for q in range(2 * g.roster):
+        square = g.players[q].square
+        if g.declared == Declared.FOUL and holds(g, square, other(g.side), False):
+            _offer_delivery(g, Action.FOUL, square, desk)
+        elif delivering and q != p and holds(g, square, g.side, True):
+            _offer_delivery(g, Action.PASS if g.declared == Declared.PASS else Action.HANDOFF, square, desk)
+    if g.declared == Declared.BLOCK:
+        _offer(desk, Action.END_PLAYER_TURN, NO_PATH).kind[Action.END_PLAYER_TURN.value] = 1
+    elif not desk.offered[0] or has_ball(g, p) or (g.declared == Declared.BLITZ and carrier(g) == NOBODY):
+        _offer_moves(g, desk)
+
+
+@rule
+def _offer_declaration(g: Game, kind: int, p: int, desk: Desk) -> Choice:
+    square = g.players[p].square
+    c = _offer(desk, index_of(g, kind, square), NO_PATH)
+    describe_option(g, c, index_of(g, kind, square), desk.nearest_unused)
+    _describe_spot(g, c, p, square, desk)
+    return c
+
+
+@rule
+def _describe_prospects(g: Game, c: Choice, p: int, desk: Desk) -> None:
+    """The best odds that the player's paths give him."""
+    paths, safest = desk.paths, 0.0
+    for path in range(1, paths.count):
+        safest, squares = max(safest, paths.chance[path]), distance(paths.square[path], g.ball)
+        if squares == 0 and is_fetching(g, paths, path) and 2 * paths.chance[path] > c.fetches:
+            c.fetches, c.spare_steps = 2 * paths.chance[path], paths.steps_left[path] / 4
+        elif squares == 1 and not has_ball(g, p):
+            c.marks_ball = max(c.marks_ball, paths.chance[path])
+    c.risk, c.risky = 3 * (1 - safest), safest < 1
+    scoring, path = best_run(g, p, paths)
+    c.ground = paths.chance[path] * (
+        to_end_zone(g, g.side, paths.square[0]) - to_end_zone(g, g.side, paths.square[path])
+    )
+    c.ground /= 6
+    c.scores, c.in_time = 2 * scoring * has_ball(g, p), scoring
+
+
+@rule
+def _best_block(g: Game, p: int, paths: Paths, blitzing: bool) -> tuple[float, float, float, bool]:
+    """The likeliest knock-down and the chance of falling for it, the likeliest sack, and a push into the crowd."""
+    best, sack, surfs = (0.0, 1.0), 0.0, False
+    for path in range(paths.count if blitzing else 1):
+        square, odds = paths.square[path], blitz_chance(paths, path) if blitzing else 1.0
+        if not odds or not markers(g, p, square) or is_fetching(g, paths, path):
+            continue
+        for direction in DIRECTIONS:
+            target = square + direction
+            if holds(g, target, other(g.side), True) and (odds > best[0] or target == g.ball):
+                _, floors, falls = _block_from(g, p, square, target)
+                best = (odds * floors, 1 - odds * (1 - falls)) if odds * floors > best[0] else best
+                sack = max(sack, odds * floors) if has_ball(g, g.at[target]) else sack
+                surfs |= _surfs(g, square, target)
+    return best[0], best[1], sack, surfs
+
+
+@rule
+def _foul_chance(g: Game, paths: Paths) -> float:
+    best = 0.0
+    for victim in team(g, other(g.side)):
+        if holds(g, g.players[victim].square, other(g.side), False):
+            for direction in DIRECTIONS:
+                path = paths.safest[g.players[victim].square + direction]
+                best = max(best, paths.chance[path]) if path >= 0 else best
+    return best
+
+
+@rule
+def _offer_player(g: Game, p: int, desk: Desk) -> None:
+    square, paths = g.players[p].square, desk.paths
+    explore_options(g, p, paths)
+    moving = _offer_declaration(g, Action.START_MOVE, p, desk)
+    _describe_prospects(g, moving, p, desk)
+    for kind in (Action.START_BLOCK.value, Action.START_BLITZ.value):
+        if is_legal(g, index_of(g, kind, square)):
+            floors, falls, sack, surfs = _best_block(g, p, paths, kind == Action.START_BLITZ)
+            if floors:
+                c = _offer_declaration(g, kind, p, desk)
+                c.opposing_falls, c.own_falls, c.sacks, c.surfs = 2 * floors, 4 * falls, 2 * sack, surfs
+                c.fetches, c.scores = moving.fetches, moving.scores
+    if not g.spent[Declared.FOUL.value] and _foul_chance(g, paths):
+        _offer_declaration(g, Action.START_FOUL, p, desk).risk = 3 * (1 - _foul_chance(g, paths))
+    for kind in (Action.START_PASS.value, Action.START_HANDOFF.value):
+        if g.size > 1 and not g.spent[kind - Action.START_MOVE] and (has_ball(g, p) or moving.fetches):
+            _describe_prospects(g, _offer_declaration(g, kind, p, desk), p, desk)
+
+
+@rule
+def _describe_face(g: Game, c: Choice, face: int) -> None:
+    both = face == Action.SELECT_BOTH_DOWN
+    attacker = face == Action.SELECT_ATTACKER_DOWN or (both and not has_skill(g, g.active, Skill.BLOCK))
+    stumbles = face == Action.SELECT_DEFENDER_STUMBLES and not has_skill(g, g.target, Skill.DODGE)
+    defender = stumbles or face == Action.SELECT_DEFENDER_DOWN or (both and not has_skill(g, g.target, Skill.BLOCK))
+    own, opposing = (attacker, defender) if g.side == g.current else (defender, attacker)
+    c.own_falls, c.opposing_falls = 4 * own, 2 * opposing
+    c.sacks = 2 * (defender and g.side == g.current and has_ball(g, g.target))
+
+
+@rule
+def _anyone_is_free(g: Game) -> bool:
+    """Then the turn may not end. He may be told to stay, but a learner that can skip him never learns his use."""
+    for index in g.legal[: g.legal_count]:
+        kind, square = decode(g, index)
+        if kind == Action.START_MOVE and not markers(g, g.at[square], square):
+            return True
+    return False
+
+
+@rule
+def _offer_legal(g: Game, desk: Desk) -> None:
+    for index in g.legal[: g.legal_count]:
+        kind, square = decode(g, index)
+        if kind == Action.START_MOVE:
+            _offer_player(g, g.at[square], desk)
+        elif kind < Action.START_MOVE and not (kind == Action.END_TURN and _anyone_is_free(g)):
+            c = _offer(desk, index, NO_PATH)
+            describe_option(g, c, index, desk.nearest_unused)
+            if Action.SELECT_ATTACKER_DOWN <= kind <= Action.SELECT_DEFENDER_DOWN and g.target != NOBODY:
+                _describe_face(g, c, kind)
+            elif g.prompt == Prompt.SETUP:
+                c.attacking_formation = (kind - Action.FORMATION_1 >= g.formations // 2) * (
+                    1 - 2 * (g.side == g.kicker)
+                )
+            elif kind == Action.PLACE_BALL:
+                c.wide, c.far_ahead = wide(g, square), to_end_zone(g, g.side, square) / 6
+            elif square != NOWHERE and g.subject != NOBODY and g.players[g.subject].place == Place.PITCH:
+                _describe_spot(g, c, g.subject, square, desk)
+
+
+@kernel
+def _encode(
+    games: Array,
+    outlooks: Array,
+    counts: Array,
+    choices: Array,
+    facts: Array,
+    aims: Array,
+    paths: Array,
+    threats: Array,
+) -> int:
+    """Returns how many games there was room for."""
+    start = 0
+    for i in range(len(games)):
+        if start + MAX_CHOICES > len(choices):
+            return i
+        g, nearest = games[i], nearest_player(games[i], games[i].side, games[i].ball, True)
+        desk = Desk(choices[start:], facts[start:], aims[start:], counts[i:], paths[0], threats[0], nearest)
+        describe_outlook(g, outlooks[i], nearest, paths[0], threats[0])
+        if g.prompt == Prompt.ACTION:
+            _offer_action(g, desk)
+        else:
+            _offer_legal(g, desk)
+        start += counts[i]
+    return len(games)
+
+
+class Encoder:
+    """Keeps its buffers, so what it returns holds until its next call."""
+
+    def __init__(self) -> None:
+        self._facts, self._aims = np.empty((0, CHOICE_FACTS), np.float32), np.empty(0, Aim.dtype)
+        self._scratch = np.zeros(1, Paths.dtype), np.zeros(1, Threats.dtype)
+
+    def __call__(self, games: Array) -> tuple[Array, Array, Array, Array]:
+        """float32 facts by game, the number of choices in each, and float32 facts and aims by choice."""
+        while True:
+            outlooks, counts = np.zeros(len(games), Outlook.dtype), np.zeros(len(games), np.int64)
+            choices = self._facts.reshape(-1).view(Choice.dtype)
+            if _encode(games, outlooks, counts, choices, self._facts, self._aims, *self._scratch) == len(games):
+                total = counts.sum()
+                return (
+                    outlooks.view(np.float32).reshape(len(games), -1),
+                    counts,
+                    self._facts[:total],
+                    self._aims[:total],
+                )
+            room = 2 * len(self._aims) + 8 * MAX_CHOICES
+            self._facts, self._aims = np.empty((room, CHOICE_FACTS), np.float32), np.empty(room, Aim.dtype)

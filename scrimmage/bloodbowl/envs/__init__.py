@@ -1,0 +1,1 @@
+"""Blood Bowl as Gymnasium and PettingZoo environments, in the user's own process."""
