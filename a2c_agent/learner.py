@@ -8,22 +8,17 @@ from torch import Tensor
 
 from scrimmage.checkpoint import Tensors
 from scrimmage.compiled.jit import Array
-from scrimmage.errors import InputError, ScrimmageError
+from scrimmage.errors import ScrimmageError
 from scrimmage.settings.campaign import A2C, BloodBowlCampaign
 
 from . import maths
 from .batch import Batch
+from .devices import choose_device
 from .networks import build
 from .policy import Decided, load_weights, weights
 from .rollout import Rollout, is_known
 
 OPTIMIZER = "optimizer/"
-
-
-def _device(settings: A2C) -> torch.device:
-    if settings.device == "cuda" and not torch.cuda.is_available():
-        raise InputError('learner.device is "cuda", but the learner has no CUDA device')
-    return torch.device("cuda" if settings.device != "cpu" and torch.cuda.is_available() else "cpu")
 
 
 def _heavy_type(settings: A2C, device: torch.device) -> torch.dtype | None:
@@ -48,7 +43,7 @@ class Lesson(NamedTuple):
 
 class Learner:
     def __init__(self, campaign: BloodBowlCampaign, tensors: Tensors) -> None:
-        self.settings, self.device = campaign.learner, _device(campaign.learner)
+        self.settings, self.device = campaign.learner, choose_device(campaign.learner.device)
         self.network = build(campaign, _heavy_type(self.settings, self.device)).to(self.device)
         self._curriculum = campaign.curriculum
         self.parameters = list(self.network.parameters())
