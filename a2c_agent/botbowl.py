@@ -5,15 +5,14 @@ import importlib
 import os
 from collections import deque
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 
 from scrimmage import champion
+from scrimmage.bloodbowl import opponents
 from scrimmage.bloodbowl.actions import Action
 from scrimmage.bloodbowl.botbowl_bridge import Foreign, check_teams, import_botbowl, size_of, to_actions, to_position
 from scrimmage.bloodbowl.bots import Bot
-from scrimmage.bloodbowl.opponents import SCRIPTED
 from scrimmage.bloodbowl.rules import engine
 from scrimmage.bloodbowl.state import AWAY, Prompt, blank_game
 from scrimmage.compiled.jit import Array
@@ -84,20 +83,11 @@ class _Coach:
         return int(self._bot(position, np.zeros(1, np.int64), self._seed, np.array([self._games], np.uint64))[0])
 
 
-def _load(player: str | os.PathLike[str]) -> Bot:
-    if isinstance(player, str) and player in SCRIPTED:
-        return SCRIPTED[player]
-    from .policy import load_bot  # imports PyTorch, which the scripted coaches do without
-
-    return load_bot(Path(os.path.expanduser(player)))  # noqa: PTH111 (pathlib raises for an unknown user)
-
-
 def _bot_by_size(player: str | os.PathLike[str]) -> Callable[[int], Bot]:
     if player == champion.NAME:
         importlib.import_module(".policy", __package__)  # PyTorch takes seconds, which a game's clock may not allow
-        return functools.cache(lambda size: _load(champion.path("bloodbowl", size)))
-    bot = _load(player)
-    return lambda size: bot
+        return functools.partial(opponents.start, player)
+    return functools.partial(opponents.start, opponents.load(player))
 
 
 def botbowl_agent(player: str | os.PathLike[str], name: str = "Scrimmage", seed: int = 0) -> Foreign:

@@ -1,7 +1,7 @@
 """Choosing actions with a network."""
 
+import os
 import warnings
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,6 @@ from torch import Tensor
 
 from scrimmage import checkpoint
 from scrimmage.bloodbowl.analysis.paths import Paths
-from scrimmage.bloodbowl.bots import Bot
 from scrimmage.bloodbowl.encoders import plans
 from scrimmage.bloodbowl.positions import pack, unpack
 from scrimmage.bloodbowl.rules.dice import noise
@@ -41,11 +40,14 @@ class Decided(NamedTuple):
 
 
 class Hand:
-    """Plays a network's choices in one set of slots, and keeps the planner's plans for them."""
+    """A `Bot` that plays a network's choices in one set of slots, and keeps the planner's plans for them."""
 
     def __init__(self, network: Network, temperature: float = 1.0) -> None:
         self._network, self._temperature = network, temperature
         self._plans, self._scratch = np.zeros(0, plans.Plan.dtype), np.empty(1, Paths.dtype)
+
+    def __call__(self, games: Array, slots: Array, seed: int, numbers: Array) -> Array:
+        return self.act(pack(games, slots), slots, seed, numbers)[0]
 
     def _decide(self, games: Array, seed: int, numbers: Array, places: Array) -> tuple[Array, Decided]:
         batch, meanings = self._network.look(games)
@@ -86,7 +88,7 @@ def load_weights(network: Network, tensors: Tensors) -> None:
 
 
 class FrozenPolicy:
-    """A `Bot` that plays a checkpoint's policy.
+    """A checkpoint's `Policy`.
 
     It computes in float64: in float32 the rounding depends on the batch, and now and then that changes a choice.
     """
@@ -97,13 +99,14 @@ class FrozenPolicy:
         self.network = build(campaign)
         load_weights(self.network, tensors)
         self.network.double()
-        self._hand = self.hand()
+        self._only_size = campaign.size if campaign.learner.network == "cnn" else None
 
-    def hand(self) -> Hand:
+    def session(self) -> Hand:
         return Hand(self.network, self.TEMPERATURE)
 
-    def __call__(self, games: Array, slots: Array, seed: int, numbers: Array) -> Array:
-        return self._hand.act(pack(games, slots), slots, seed, numbers)[0]
+    def check_size(self, size: int) -> None:
+        if self._only_size not in (None, size):
+            raise InputError(f"the policy is a convolutional network for size {self._only_size}, not {size}")
 
     def inspect(self, positions: Array) -> list[tuple[list[int], list[float], float]]:
         """For each packed position: the actions at which its options end, their probabilities, and its value."""
@@ -119,7 +122,7 @@ class FrozenPolicy:
         return views
 
 
-def load_bot(path: Path) -> Bot:
+def load_bot(path: str | os.PathLike[str]) -> FrozenPolicy:
     """The policy of a run folder or a checkpoint file."""
     saved, notes = checkpoint.load(path)
     for note in notes:

@@ -68,7 +68,7 @@ class FrozenRun(_CoachRun):
         self._policy = FrozenPolicy(campaign, tensors)
 
     def player(self, seed: int) -> Player:
-        return _Coach(self, self._policy.hand(), seed)
+        return _Coach(self, self._policy.session(), seed)
 
     def inspect(self, positions: bytes) -> list[tuple[list[int], list[float], float]]:
         if not positions or len(positions) % POSITION_BYTES:

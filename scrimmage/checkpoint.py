@@ -1,6 +1,7 @@
 """A checkpoint: one safetensors file whose metadata holds a format version, the campaign and the counters."""
 
 import json
+import os
 import zlib
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -58,7 +59,7 @@ class Checkpoint:
         return safetensors.numpy.save(self.tensors, metadata)
 
     @classmethod
-    def read(cls, path: Path) -> Self:
+    def read(cls, path: str | os.PathLike[str]) -> Self:
         try:
             with safetensors.safe_open(path, "numpy") as file:
                 metadata, tensors = file.metadata() or {}, {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
@@ -74,14 +75,15 @@ class Checkpoint:
         return cls(campaign, Counters(**json.loads(metadata["counters"])), tensors)
 
 
-def checkpoints_of(run: Path) -> list[Path]:
+def checkpoints_of(run: str | os.PathLike[str]) -> list[Path]:
     """Newest first."""
-    return sorted((run / CHECKPOINTS).glob(NAMED_BY_STEP), reverse=True)
+    return sorted(Path(run, CHECKPOINTS).glob(NAMED_BY_STEP), reverse=True)
 
 
-def load(path: Path) -> tuple[Checkpoint, list[str]]:
+def load(path: str | os.PathLike[str]) -> tuple[Checkpoint, list[str]]:
     """A checkpoint file, or the newest sound checkpoint of a run folder, with a note on each that was passed over."""
-    if path.is_file():
+    path = os.path.expanduser(path)  # noqa: PTH111 (pathlib raises for an unknown user)
+    if os.path.isfile(path):  # noqa: PTH113 (and for too long a name)
         return Checkpoint.read(path), []
     notes: list[str] = []
     for candidate in checkpoints_of(path):

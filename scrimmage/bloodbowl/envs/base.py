@@ -6,11 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 from gymnasium import spaces
-from pydantic import field_validator
 
-from scrimmage.bloodbowl.bots import Bot
 from scrimmage.bloodbowl.observation import LAYERS, vector_length
-from scrimmage.bloodbowl.opponents import SCRIPTED
 from scrimmage.bloodbowl.presentation.drawing import as_picture, as_text
 from scrimmage.bloodbowl.state import BOARDS
 from scrimmage.bloodbowl.table import IllegalActionError, NativeEngine, Table
@@ -37,17 +34,8 @@ class Options(Settings):
 class SoloOptions(Options):
     """For one learner against a built-in opponent."""
 
-    opponent: Bot = SCRIPTED["random"]
+    opponent: Any = "random"
     side: Literal["home", "away", "random"] = "home"
-
-    @field_validator("opponent", mode="before")
-    @classmethod
-    def _look_up(cls, opponent: object) -> object:
-        if isinstance(opponent, str) and opponent in SCRIPTED:
-            return SCRIPTED[opponent]
-        if not callable(opponent):
-            raise ValueError(f"it should be {', '.join(map(repr, SCRIPTED))} or a Bot function")
-        return opponent
 
 
 def make_table(options: Options, slots: int) -> Table:

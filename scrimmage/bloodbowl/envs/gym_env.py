@@ -8,7 +8,9 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from scrimmage.bloodbowl import opponents
 from scrimmage.bloodbowl.actions import Action, action_count
+from scrimmage.bloodbowl.bots import Bot
 from scrimmage.bloodbowl.observation import observe
 from scrimmage.bloodbowl.state import AWAY, HOME, NOBODY
 from scrimmage.bloodbowl.table import IllegalActionError, Table
@@ -29,8 +31,8 @@ def _draw_sides(options: base.SoloOptions, count: int, generator: np.random.Gene
     return np.full(count, HOME if options.side == "home" else AWAY)
 
 
-def _play_opponent(options: base.SoloOptions, table: Table, slots: Array) -> None:
-    table.play(slots, options.opponent(table.games, slots, base.SEED, table.numbers[slots]))
+def _play_opponent(bot: Bot, table: Table, slots: Array) -> None:
+    table.play(slots, bot(table.games, slots, base.SEED, table.numbers[slots]))
 
 
 class BloodBowlEnv(gymnasium.Env[Seen, Any]):
@@ -40,6 +42,7 @@ class BloodBowlEnv(gymnasium.Env[Seen, Any]):
 
     def __init__(self, **options: Any) -> None:
         self.options = validate(base.SoloOptions, options, NAME)
+        self._opponent = opponents.start(self.options.opponent, self.options.size)
         self.render_mode = self.options.render_mode
         self.observation_space = base.observation_space(self.options.size)
         self.action_space = gymnasium.spaces.Discrete(action_count(self.options.size))
@@ -80,7 +83,7 @@ class BloodBowlEnv(gymnasium.Env[Seen, Any]):
 
     def _await_turn(self) -> None:
         while (side := self._table.sides.item(0)) == 1 - self._side:
-            _play_opponent(self.options, self._table, self._slots)
+            _play_opponent(self._opponent, self._table, self._slots)
         self._playing = side != NOBODY
 
     def _look(self, illegal: bool) -> tuple[Seen, Info]:
@@ -105,6 +108,7 @@ class BloodBowlVectorEnv(VectorEnv[Seen, Array, Array]):
         if not isinstance(num_envs, int | np.integer) or num_envs < 1:
             raise InputError(f"{NAME}: num_envs cannot be {num_envs!r}: it should be a whole number from 1")
         self.options = validate(base.SoloOptions, options, NAME)
+        self._opponent = opponents.start(self.options.opponent, self.options.size)
         self.num_envs, self.render_mode = num_envs, self.options.render_mode
         self.single_observation_space = base.observation_space(self.options.size)
         self.single_action_space = gymnasium.spaces.Discrete(action_count(self.options.size))
@@ -164,9 +168,9 @@ class BloodBowlVectorEnv(VectorEnv[Seen, Array, Array]):
 
     def _advance(self, illegal: Array) -> tuple[Seen, Info]:
         """Let the opponents move until every game waits for the learner or is over."""
-        table, opponents = self._table, 1 - self._sides
-        while len(slots := (table.sides == opponents).nonzero()[0]):
-            _play_opponent(self.options, table, slots)
+        table, others = self._table, 1 - self._sides
+        while len(slots := (table.sides == others).nonzero()[0]):
+            _play_opponent(self._opponent, table, slots)
         self._ended = (table.sides == NOBODY) | illegal
         spatial, vector, masks = observe(table.games)
         masks[illegal] = False
@@ -177,7 +181,7 @@ class BloodBowlVectorEnv(VectorEnv[Seen, Array, Array]):
             "illegal_action": illegal,
             "side": self._sides.copy(),
             "touchdowns": table.scores[self._slots, self._sides].astype(np.int64),
-            "touchdowns_against": table.scores[self._slots, opponents].astype(np.int64),
+            "touchdowns_against": table.scores[self._slots, others].astype(np.int64),
         }
         present = np.ones((len(info), self.num_envs), np.bool_)  # Gymnasium's wrappers look for these
         info |= {f"_{key}": row for key, row in zip(info, present, strict=True)}
