@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from bloodbowl.playing import dealt, legal_of, unfinished
-from bloodbowl.scenes import ONLY, home_turn
+from bloodbowl.scenes import ONLY, PUSH, home_turn
 
 from scrimmage.a2c_agent.networks import build
 from scrimmage.a2c_agent.policy import FrozenPolicy, Hand, weights
@@ -93,3 +93,15 @@ def test_inspecting_gives_a_distribution_over_distinct_actions():
     assert actions.count(scene.index(Action.BLOCK, "l")) == 1
     assert sum(probabilities) == pytest.approx(1)
     assert np.isfinite(value)
+
+
+@pytest.mark.parametrize(
+    ("blocker", "carrier", "crowd"),
+    [((2, 2), (1, 1), (0, 0)), ((25, 2), (26, 1), (27, 0)), ((2, 14), (1, 15), (0, 16)), ((9, 2), (9, 1), (9, 0))],
+)
+def test_a_carrier_in_the_crowd_has_no_paths(blocker, carrier, crowd):
+    """From the first corner, a search would leave its tables and write over whatever follows them in memory."""
+    scene = home_turn(B=blocker, l=carrier, ball="l").play(Action.START_BLOCK, "B")
+    scene.play(Action.BLOCK, "l", dice=[PUSH]).play(Action.SELECT_PUSH).play(Action.PUSH, crowd)
+    outlook, choices = seen(scene)
+    assert (outlook["opposing_gain"], len(choices)) == (0, 2)

@@ -13,6 +13,7 @@ from scrimmage.bloodbowl.rules.pitch import (
     distance,
     has_skill,
     markers,
+    on_pitch,
     steps_left,
     to_end_zone,
 )
@@ -64,10 +65,12 @@ def explore(g: Game, p: int, paths: Paths, least: float = 0.0, goal: int = NOWHE
     """Breadth first, so paths come in order of length. None goes on through a loose ball.
 
     It leaves out paths with a chance of `least` or less, and does not go on from where `goal` is out of reach.
+    A player who has been pushed into the crowd goes nowhere.
     """
     player, rolls = g.players[p], g.turn != Turn.QUICK_SNAP
     left = steps_left(g, p) - (0 if player.up else STAND_UP_COST)
     floor = -GO_FOR_ITS if rolls else left - 1 + player.moves
+    floor = floor if on_pitch(g, player.square) else left
     _clear(g, paths, least)
     paths.square[0], paths.first[0], paths.steps_left[0], paths.chance[0] = player.square, NOWHERE, left, 1.0
     paths.safest[player.square] = 0
