@@ -1,3 +1,4 @@
+import operator
 import os
 import tomllib
 
@@ -138,3 +139,50 @@ def test_a_named_env_file_must_exist(env_file, monkeypatch):
         load_deployment()
     env_file.with_name("other.env").write_text("ORCHESTRATOR_PORT=7000")
     assert load_deployment().orchestrator_port == 7000
+
+
+@pytest.mark.parametrize(
+    ("change", "value"),
+    [
+        ("learner.learning_rate=.001", 0.001),
+        ("learner.learning_rate=1.e-3", 0.001),
+        ("rewards.fumble=-.5", -0.5),
+        ("rewards.win=2.", 2),
+        ("learner.hidden=1e2", 100),
+        ("seed=007", 7),
+        ("seed=9007199254740993", 2**53 + 1),
+        ('opponent="heuristic"', "heuristic"),
+        ("curriculum.start_from=1.50", "1.50"),
+    ],
+)
+def test_set_takes_values_as_people_type_them(change, value):
+    campaign = campaigns.changed(campaigns.load("botbowl-1"), [change], None)
+    assert operator.attrgetter(change.partition("=")[0])(campaign) == value
+
+
+@pytest.mark.parametrize(
+    ("key", "near"),
+    [
+        ("pathfinding", None),
+        ("learner.algorithm", None),
+        ("rewards.cage", None),
+        ("learning-rate", "learner.learning_rate"),
+        ("learner.entropy", "learner.entropy_coef"),
+        ("rewards.gamma", "learner.gamma"),
+        ("oponent", "opponent"),
+    ],
+)
+def test_a_key_is_suggested_only_when_it_is_near(key, near):
+    with pytest.raises(InputError) as error:
+        campaigns.changed(campaigns.load("botbowl-1"), [f"{key}=1"], None)
+    assert str(error.value) == f"--set: unknown key {key!r}" + (f"; the nearest valid one is {near!r}" if near else "")
+
+
+def test_a_file_named_like_a_built_in_campaign_is_not_ignored(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "rps").touch()
+    assert campaigns.load("rps").steps == 6000
+    (tmp_path / "rps").write_text('game = "rps"\nsteps = 7')
+    with pytest.raises(InputError, match=r"both a built-in campaign and a file; write \./rps"):
+        campaigns.load("rps")
+    assert campaigns.load("./rps").steps == 7

@@ -1,5 +1,6 @@
 """The built-in campaigns, campaign files, and the options that change them."""
 
+import contextlib
 import functools
 import inspect
 import textwrap
@@ -143,13 +144,16 @@ def read(path: Path) -> Campaign:
 
 
 def load(name: str) -> Campaign:
+    path = Path(name)
     if name.lower() in built_in():
+        if path.is_file() and path.stat().st_size:  # `scrimmage campaign rps > rps` finds an empty one
+            raise InputError(f"{name!r} is both a built-in campaign and a file; write ./{name}, or rename the file")
         return built_in()[name.lower()][1]
-    if not Path(name).exists():
-        raise InputError(
-            f"{name!r} is neither a file nor a built-in campaign; the nearest is {nearest(name, built_in())!r}"
-        )
-    return read(Path(name))
+    if not path.exists():
+        near = nearest(name, built_in())
+        hint = f"the nearest is {near!r}" if near else "`scrimmage campaign` lists those"
+        raise InputError(f"{name!r} is neither a file nor a built-in campaign; {hint}")
+    return read(path)
 
 
 def of_run(run: Path) -> Campaign:
@@ -159,7 +163,11 @@ def of_run(run: Path) -> Campaign:
 
 
 def _value(text: str) -> Any:
-    """A TOML value; a word needs no quotes."""
+    """A TOML value; a word needs no quotes, and a number may be written as in Python: .001, 5., 1e5."""
+    with contextlib.suppress(ValueError):
+        return int(text)
+    with contextlib.suppress(ValueError):
+        return int(number) if (number := float(text)).is_integer() and abs(number) < 2**53 else number
     try:
         return tomllib.loads(f"value = {text.lower() if text.lower() in ('true', 'false') else text}")["value"]
     except (ValueError, RecursionError):
@@ -178,7 +186,8 @@ def changed(campaign: Campaign, changes: Sequence[str], seed: int | None) -> Cam
             table = table.setdefault(part, {})
             if not isinstance(table, dict):
                 raise InputError(f"--set {change}: {part} is not a table")
-        table[name] = text.strip() if name in ("opponent", "start_from") else _value(text.strip())
+        value, is_text = _value(text.strip()), isinstance(table.get(name), str)
+        table[name] = text.strip() if is_text and not isinstance(value, str) else value
     return parse_campaign(values if seed is None else values | {"seed": seed}, "--set")
 
 

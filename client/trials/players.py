@@ -51,6 +51,8 @@ class Player:
 
     @classmethod
     def parse(cls, text: str) -> "Player":
+        if text.lower() in (*SCRIPTED, champion.NAME) and checkpoint.checkpoints_of(Path(text)):
+            note(f"{text!r} is the built-in player; write ./{text} for the run of that name")
         if text.lower() in SCRIPTED:
             return cls(text.lower(), SCRIPTED[text.lower()])
         if text.lower() == champion.NAME:

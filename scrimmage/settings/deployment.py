@@ -37,7 +37,9 @@ def services_named(names: Sequence[str]) -> list[Service]:
     names = [name.rstrip("/") for name in names]  # as the shell completes a folder
     for name in names:
         if name not in list(Service):
-            raise InputError(f"unknown service {name!r}; the nearest is {str(nearest(name, Service))!r}")
+            near = nearest(name, Service)
+            hint = f"the nearest is {str(near)!r}" if near else f"the services are {', '.join(Service)}"
+            raise InputError(f"unknown service {name!r}; {hint}")
     return list(dict.fromkeys(map(Service, names))) or list(Service)
 
 
@@ -144,9 +146,9 @@ def _read_file(path: Path) -> dict[str, str]:
     for key in sorted(values.keys() - known):
         ours = key.startswith(("scrimmage_", *(f"{service}_" for service in Service if service != "environment")))
         if ours or _SHORTENED_KEY.fullmatch(key) or difflib.get_close_matches(key, known, cutoff=0.87):
-            raise InputError(
-                f"{path}: unknown key {key.upper()}; the nearest valid one is {nearest(key, known).upper()}"
-            )
+            near = nearest(_SHORTENED_KEY.sub(r"\1\3_\4", key), known)
+            hint = f"; the nearest valid one is {near.upper()}" if near else ""
+            raise InputError(f"{path}: unknown key {key.upper()}{hint}")
     return {key: value for key, value in values.items() if key in known}
 
 

@@ -1,6 +1,7 @@
 """The base of every settings model, and error messages that name the source, the key and the nearest valid name."""
 
 import difflib
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,6 +12,7 @@ from pydantic_core import ErrorDetails
 from scrimmage.errors import InputError
 
 MAX_FILE_BYTES = 1 << 20
+NEAR_NAME, NEAR_WORD = 0.85, 0.75  # difflib's ratio
 
 
 class Settings(pydantic.BaseModel):
@@ -27,8 +29,20 @@ class Settings(pydantic.BaseModel):
 Model = TypeVar("Model", bound=Settings)
 
 
-def nearest(name: str, valid: Iterable[str]) -> str:
-    return difflib.get_close_matches(name.lower(), list(valid), n=1, cutoff=0)[0]
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", name)
+
+
+def nearest(name: str, valid: Iterable[str]) -> str | None:
+    """The most alike of the names that are near: nearly the same, or with nearly each of this one's words."""
+    name = name.lower()
+    words = _words(name)
+
+    def is_near(other: str) -> bool:
+        has_words = words and all(difflib.get_close_matches(word, _words(other), cutoff=NEAR_WORD) for word in words)
+        return bool(has_words or difflib.get_close_matches(name, [other], cutoff=NEAR_NAME))
+
+    return next(iter(difflib.get_close_matches(name, list(filter(is_near, valid)), n=1, cutoff=0)), None)
 
 
 def keys(model: type[pydantic.BaseModel]) -> list[str]:
@@ -44,7 +58,8 @@ def keys(model: type[pydantic.BaseModel]) -> list[str]:
 def _explain(model: type[Settings], error: ErrorDetails) -> str:
     key = ".".join(part for part in error["loc"] if isinstance(part, str))
     if error["type"] == "extra_forbidden":
-        return f"unknown key {key!r}; the nearest valid one is {nearest(key, keys(model))!r}"
+        near = nearest(key, keys(model)) or nearest(key.rpartition(".")[2], keys(model))  # or in the wrong table
+        return f"unknown key {key!r}" + (f"; the nearest valid one is {near!r}" if near else "")
     problem = error["msg"].removeprefix("Value error, ").replace("Input should", "it should")
     if error["type"] == "model_type":
         problem = "it should be a table"
