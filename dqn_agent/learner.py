@@ -68,6 +68,7 @@ class Learner:
             self.replay.restore(tensors)
             for name, variable in self._variables.items():
                 variable.assign(tensors[name])
+            self._optimizer.learning_rate = self._settings.learning_rate  # Keras keeps it among the state
         scalars = tf.TensorSpec([None])
         self._descend = tf.function(self._gradient_step, autograph=False).get_concrete_function(
             _STATES, tf.TensorSpec([None], tf.int32), scalars, scalars, _STATES

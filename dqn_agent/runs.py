@@ -30,8 +30,8 @@ class DqnRun(Run):
         self._waiting: list[tuple[State, Transition | None, asyncio.Future[int]]] = []  # at most one for each trial
         self._batcher: asyncio.Task[None] | None = None
 
-    def player(self, seed: int) -> Player:
-        return _Player(self, seed)
+    def player(self, seed: int, frozen: bool = False) -> Player:
+        return _Player(self, seed, frozen)
 
     def tensors(self) -> Tensors:
         if self._learner:
@@ -76,8 +76,8 @@ class DqnRun(Run):
 
 
 class _Player(Player):
-    def __init__(self, run: DqnRun, seed: int) -> None:
-        self._run, self._random = run, random.Random(seed)
+    def __init__(self, run: DqnRun, seed: int, frozen: bool) -> None:
+        self._run, self._random, self._frozen = run, random.Random(seed), frozen
         self._state = State()
         self._move: int | None = None
 
@@ -88,6 +88,8 @@ class _Player(Player):
 
     async def act(self, observation: bytes, reward: float) -> bytes:
         best = await self._advance(observation, reward, terminal=False)
+        if self._frozen:  # it remembers no move, so it makes no transition
+            return PlayerAction(move=MOVES[best]).SerializeToString()
         self._move = move = self._random.choice(MOVES) if self._random.random() < self._run.epsilon else MOVES[best]
         return PlayerAction(move=move).SerializeToString()
 

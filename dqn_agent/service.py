@@ -35,6 +35,8 @@ def install(host: Host) -> None:
     def player(config: PlayerConfig) -> Player:
         if config.run == SHARED_RUN and SHARED_RUN not in learner.runs:
             learner.add(SHARED_RUN, DqnRun(SHARED_CAMPAIGN, {}, frozen=False))
+        if config.frozen and isinstance(run := learner.runs.get(config.run), DqnRun):
+            return run.player(config.seed, frozen=True)
         return learner.player(config)
 
     serve_actor(host, "dqn_agent", {RPS_CLASS: player})

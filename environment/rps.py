@@ -1,5 +1,6 @@
 """One game of rock-paper-scissors."""
 
+import hashlib
 from collections.abc import Sequence
 
 from scrimmage.errors import InputError
@@ -47,6 +48,7 @@ class RpsMatch(Match):
         if not decided and len(self._moves) < 2 * MAX_ROUNDS:
             return Outcome(self._observations(), (reward, -reward))
         result = Result(game=self._config.game, points=first.score, points_against=second.score, reward=self._earned)
+        result.digest = int.from_bytes(hashlib.blake2b(bytes(self._moves), digest_size=8).digest())
         if self._config.recorded:
             result.recording.CopyFrom(Recording(actions=self._moves, rules=RULES))
         return Outcome(self._observations(), (reward, -reward), [result], over=True)

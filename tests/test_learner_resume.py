@@ -89,6 +89,17 @@ def test_a_resumed_learner_equals_an_uninterrupted_one(name, tmp_path):
     assert any(not np.array_equal(before[key], expected[key]) for key in expected if key.startswith("policy/"))
 
 
+@pytest.mark.parametrize("name", ["scorer", "cnn", "dqn"])
+def test_a_resume_takes_an_edited_learning_rate(name):
+    campaign = CAMPAIGNS[name]
+    update(learner := open_learner(campaign, {}), campaign, 0)
+    before = learner.tensors()
+    edited = campaign.model_copy(update={"learner": campaign.learner.model_copy(update={"learning_rate": 1e-7})})
+    update(resumed := open_learner(edited, before), edited, 1)
+    moves = [np.abs(t - before[key]).max() for key, t in resumed.tensors().items() if key.startswith("policy/")]
+    assert 0 < max(moves) < 1e-5
+
+
 def test_a_gradient_that_is_not_finite_changes_nothing():
     learner = open_learner(CAMPAIGNS["scorer"], {})
     before, (lesson,) = learner.tensors(), lessons(learner, 3, 0)

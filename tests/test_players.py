@@ -80,3 +80,24 @@ def test_an_actor_that_refuses_blood_bowl_gets_a_hint(stack):
     _, err = stack.run("eval", f"grpc://127.0.0.1:{stack['dqn_agent'].port}/dqn_agent", "--games", 2, status=2)
     assert "unknown actor class 'coach'" in err
     assert err.endswith("add --game rps\n")
+
+
+def test_evaluating_the_shared_dqn_teaches_it_nothing_but_other_trials_do(stack):
+    def steps():
+        return stack["dqn_agent"].metric("scrimmage_learner_steps_total")
+
+    shared, before = f"grpc://127.0.0.1:{stack['dqn_agent'].port}/dqn_agent", steps()
+    command = ("eval", shared, "--game", "rps", "--games", 20)
+    assert stack.json(*command) == stack.json(*command)
+    assert steps() == before
+    own = stack.json("train", "rps", "--steps", 50, "--set", f"opponent={shared}", "--set", "evaluation.games=0")
+    assert steps() > before + own["steps"]
+
+
+def test_copies_of_one_game_count_once(stack):
+    twin = champion.path("rps")
+    result = stack.json("eval", twin, "--against", "champion", "--games", 6)
+    assert (result["draws"], result["copies"], result["win_rate_interval"]) == (6, 5, [0, pytest.approx(0.793451)])
+    (best, _) = stack.json("tournament", twin, "champion", "--games", 6, "--out", "twins.png")["players"]
+    assert best["rating_interval"] == [-240.8, 240.8]  # as from a single draw
+    assert stack.json("eval", twin, "--against", "heuristic", "--games", 40)["copies"] == 0

@@ -11,7 +11,7 @@ from scrimmage.checkpoint import Checkpoint, Counters, checkpoints_of
 from scrimmage.client.runs import campaigns
 from scrimmage.client.runs.curves import smooth
 from scrimmage.client.runs.folder import RunFolder, claim
-from scrimmage.client.trials.tally import Tally, wilson_interval
+from scrimmage.client.trials.tally import CopyCounter, Tally, wilson_interval
 from scrimmage.errors import InputError, ScrimmageError
 from scrimmage.protocol.pb.campaign_pb2 import Result
 from scrimmage.settings.campaign import RpsCampaign
@@ -172,6 +172,18 @@ def test_a_draw_is_not_a_win_and_a_cut_game_is_no_result():
         tally.add(Result(points=points, points_against=against, truncated=truncated))
     figures = tally.figures("bloodbowl")
     assert (tally.games, figures["win_rate"], figures["score"], figures["touchdowns"]) == (4, 0.25, 0.5, 1)
+
+
+@pytest.mark.parametrize(
+    ("digests", "copies"),
+    [([7] * 6, 5), ([7, 8] * 3, 4), ([7, 7, 7, 7, 8, 7], 0), ([0] * 6, 0), ([7], 0)],
+    ids=["one game", "one on each side", "alike by chance", "dice", "alone"],
+)
+def test_games_are_copies_only_when_nothing_varies(digests, copies):
+    counter = CopyCounter()
+    for number, digest in enumerate(digests):
+        counter.add(Result(game=number, digest=digest))
+    assert counter.copies == copies
 
 
 def test_wilson_intervals():

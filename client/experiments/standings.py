@@ -53,12 +53,14 @@ class Standing:
 
 def rank(players: Sequence[str], labels: Sequence[str], pairings: Pairings) -> list[Standing]:
     """Best first. Equals keep their order."""
-    records = {}
+    records, weights = {}, {}
     for (first, second), tally in pairings.items():
         records[first, second] = Record(tally.wins, tally.draws, tally.losses)
         records[second, first] = Record(tally.losses, tally.draws, tally.wins)
+        weights[first, second] = weights[second, first] = tally.weight
     field = range(len(players))
-    ratings = rate([[records.get((one, other), Record()).points for other in field] for one in field])
+    points = {pair: record.points * weights[pair] for pair, record in records.items()}
+    ratings = rate([[points.get((one, other), 0) for other in field] for one in field])
     order = sorted(field, key=lambda one: -round(ratings[one].elo, 4))
     return [
         Standing(players[one], labels[one], ratings[one], [records.get((one, other)) for other in order])

@@ -16,7 +16,7 @@ from ..tasks import together
 from .arena import Arena
 from .params import Games
 from .players import Player
-from .tally import Tally
+from .tally import CopyCounter, Tally
 
 RPS_AT_ONCE = 64
 BLOOD_BOWL_AT_ONCE = {"native": 512, "botbowl": 16}
@@ -96,16 +96,17 @@ async def evaluate(
     lanes, slots, per_trial = _split(rules, games, at_once, len(arena.fleet.addresses[Service.ENVIRONMENT]))
     kept = 0 if recorded is None else RECORDED_GAMES
     trials = (
-        Games(seed, first, min(per_trial, games - first), slots, recorded=max(0, kept - first))
+        Games(seed, first, min(per_trial, games - first), slots, recorded=max(0, kept - first), evaluation=True)
         for first in range(0, games, per_trial)
     )
-    tally, seen = Tally(), bytearray(games)
+    tally, repeats, seen = Tally(), CopyCounter(), bytearray(games)
 
     def count(result: Result) -> bool:
         if seen[result.game]:  # a trial that is played again after an outage repeats its games
             return False
         seen[result.game] = True
         tally.add(result)
+        repeats.add(result)
         if recorded is not None and result.game < kept and result.HasField("recording"):
             recorded.append(result)
         on_progress(tally)
@@ -119,4 +120,5 @@ async def evaluate(
                 await arena.play(rules, lambda trial=trial: trial, (first, second), lane, count, patience)  # type: ignore[misc]
 
         await together(map(run, range(lanes)))
+    tally.copies = repeats.copies
     return tally

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from google.protobuf.message import Message
 
-from scrimmage.protocol.actor import BLOOD_BOWL_CLASS, RPS_CLASS
+from scrimmage.protocol.actor import BLOOD_BOWL_CLASS, EVALUATION, RPS_CLASS
 from scrimmage.protocol.pb import bloodbowl_pb2, rps_pb2
 from scrimmage.protocol.pb import cogment_pb2 as pb
 from scrimmage.protocol.pb.campaign_pb2 import PlayerConfig
@@ -26,6 +26,7 @@ class Games(NamedTuple):
     at_once: int = 1
     recorded: int = 0  # of those at once, so many send their actions with their results
     told: bool = False  # each actor is told the other's actions
+    evaluation: bool = False  # no actor is to learn from them
 
 
 def derive_seed(*parts: object) -> int:
@@ -85,6 +86,7 @@ def trial_params(
         )
     return pb.TrialParams(
         environment=pb.EnvironmentParams(
+            name=EVALUATION if games.evaluation else "",
             endpoint=f"grpc://{environment}",
             implementation=rules.game,
             config=_wrapped(_config(rules, games, campaign)),

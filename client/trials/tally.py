@@ -8,7 +8,7 @@ from scrimmage.protocol.pb.campaign_pb2 import Result
 Z_95 = 1.959964
 
 
-def wilson_interval(successes: int, count: int) -> tuple[float, float]:
+def wilson_interval(successes: float, count: int) -> tuple[float, float]:
     """The 95% interval of a proportion (Wilson, 1927), which holds up at 0% and 100%."""
     centre, scale = successes + Z_95**2 / 2, count + Z_95**2
     spread = Z_95 * math.sqrt(successes * (count - successes) / count + Z_95**2 / 4)
@@ -17,6 +17,29 @@ def wilson_interval(successes: int, count: int) -> tuple[float, float]:
 
 def points_name(game: str) -> str:
     return "touchdowns" if game == "bloodbowl" else "rounds"
+
+
+class CopyCounter:
+    """Finds the games that are copies because nothing varies: neither the players nor the game.
+
+    Where anything is left to chance, two games that happen to be alike are still two independent samples.
+    """
+
+    SEATINGS = 2  # the players may change sides from one game's number to the next
+
+    def __init__(self) -> None:
+        self._courses: dict[int, int] = {}  # by seating
+        self._games, self._varied = 0, False
+
+    def add(self, result: Result) -> None:
+        if not result.truncated:
+            course = self._courses.setdefault(result.game % self.SEATINGS, result.digest)
+            self._varied |= not result.digest or result.digest != course
+            self._games += 1
+
+    @property
+    def copies(self) -> int:
+        return 0 if self._varied else self._games - len(set(self._courses.values()))
 
 
 @dataclass
@@ -30,10 +53,19 @@ class Tally:
     points: int = 0
     points_against: int = 0
     reward: float = 0.0
+    copies: int = 0  # of the games, those that only repeat another and so are no evidence
 
     @property
     def games(self) -> int:
         return self.wins + self.draws + self.losses
+
+    @property
+    def weight(self) -> float:
+        """Of each game, in an interval or a rating."""
+        return 1 - self.copies / self.games
+
+    def interval(self) -> tuple[float, float]:
+        return wilson_interval(self.wins * self.weight, self.games - self.copies)
 
     def add(self, result: Result) -> None:
         if result.truncated:
@@ -66,13 +98,14 @@ class Tally:
         return f"W/D/L {wins}/{draws}/{losses}  {'TD' if game == 'bloodbowl' else 'rounds'} {points}"
 
     def summary(self, game: str) -> dict[str, object]:
-        interval = [round(bound, 6) for bound in wilson_interval(self.wins, self.games)]
-        return {"games": self.games, **self.figures(game), "win_rate_interval": interval}
+        interval = [round(bound, 6) for bound in self.interval()]
+        return {"games": self.games, "copies": self.copies, **self.figures(game), "win_rate_interval": interval}
 
     def sentence(self, game: str) -> str:
-        low, high = wilson_interval(self.wins, self.games)
+        low, high = self.interval()
+        copies = f", which count as {self.games - self.copies} since neither player varies" if self.copies else ""
         return (
-            f"{self.wins:,} wins, {self.draws:,} draws, {self.losses:,} losses in {self.games:,} games: "
+            f"{self.wins:,} wins, {self.draws:,} draws, {self.losses:,} losses in {self.games:,} games{copies}: "
             f"win rate {self.wins / self.games:.1%} (95% interval {low:.1%} to {high:.1%}), "
             f"{self.points / self.games:.2f} {points_name(game)} a game, {self.points_against / self.games:.2f} against"
         )

@@ -15,6 +15,7 @@ from .serving import Host
 from .streams import Participant, Stream, unknown
 
 RPS_CLASS, BLOOD_BOWL_CLASS = "player", "coach"
+EVALUATION = "evaluation"  # the environment's name in a trial that measures its actors, even those sent no config
 
 
 class Player(ABC):
@@ -45,7 +46,9 @@ class _ActorService(Participant, ServiceActorSPServicer):  # type: ignore[misc]
             raise unknown("actor class", init.actor_class, self.players)
         if init.HasField("config"):
             return self.players[init.actor_class](PlayerConfig.FromString(init.config.content))
-        return self.players[init.actor_class](PlayerConfig(seed=secrets.randbits(64)))
+        return self.players[init.actor_class](
+            PlayerConfig(seed=secrets.randbits(64), frozen=init.env_name == EVALUATION)
+        )
 
     async def play(self, stream: Stream, trial: str) -> None:
         first = await stream.read()

@@ -28,19 +28,23 @@ class PlayerConfig(_message.Message):
 
     SEED_FIELD_NUMBER: _builtins.int
     RUN_FIELD_NUMBER: _builtins.int
+    FROZEN_FIELD_NUMBER: _builtins.int
     seed: _builtins.int
     """fixes the actor's random choices"""
     run: _builtins.str
     """for a learning actor: the run that Learner.Open named"""
+    frozen: _builtins.bool
+    """for a learning actor: neither explore nor learn in this trial"""
     def __init__(
         self,
         *,
         seed: _builtins.int = ...,
         run: _builtins.str = ...,
+        frozen: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["run", b"run", "seed", b"seed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["frozen", b"frozen", "run", b"run", "seed", b"seed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -104,6 +108,7 @@ class Result(_message.Message):
     REWARD_FIELD_NUMBER: _builtins.int
     TRUNCATED_FIELD_NUMBER: _builtins.int
     RECORDING_FIELD_NUMBER: _builtins.int
+    DIGEST_FIELD_NUMBER: _builtins.int
     trial: _builtins.str
     game: _builtins.int
     points: _builtins.int
@@ -112,6 +117,8 @@ class Result(_message.Message):
     reward: _builtins.float
     truncated: _builtins.bool
     """cut off by a step limit: neither a win, a draw nor a loss"""
+    digest: _builtins.int
+    """equal for games that took the same course; 0 where dice make each game its own"""
     @_builtins.property
     def recording(self) -> Global___Recording:
         """if the trial's config asks for it, and the game can be played again from it"""
@@ -126,10 +133,11 @@ class Result(_message.Message):
         reward: _builtins.float = ...,
         truncated: _builtins.bool = ...,
         recording: Global___Recording | None = ...,
+        digest: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["recording", b"recording"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["game", b"game", "points", b"points", "points_against", b"points_against", "recording", b"recording", "reward", b"reward", "trial", b"trial", "truncated", b"truncated"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["digest", b"digest", "game", b"game", "points", b"points", "points_against", b"points_against", "recording", b"recording", "reward", b"reward", "trial", b"trial", "truncated", b"truncated"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
