@@ -54,7 +54,7 @@ esac
 
 ensure_built
 case $command in
-  test) cd "$root" && scrimmage compile && exec pytest --numprocesses 2 --dist worksteal "$@" ;;
+  test) cd "$root" && NUMBA_BOUNDSCHECK=1 scrimmage compile && exec pytest --numprocesses 2 --dist worksteal "$@" ;;
   lint) cd "$root" && ruff check && ruff format --check && mypy && lint-imports ;;
   bench) cd "$root" && exec python -m benchmarks "$@" ;;
   services_start) exec scrimmage services "$@" ;;

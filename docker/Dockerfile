@@ -14,11 +14,9 @@ RUN --mount=type=bind,source=pyproject.toml,target=pyproject.toml \
     < pyproject.toml \
     | pip install --no-cache-dir --constraint constraints.txt --requirement /dev/stdin
 
-# Compiled code is keyed on the sources' modification times, and a saved layer keeps only whole seconds of those.
 RUN --mount=type=bind,target=.,rw \
     pip install --no-cache-dir --no-deps --no-compile . \
     && package=$(python -P -c 'import scrimmage; print(scrimmage.__path__[0])') \
-    && find "$package" -name '*.py' -exec touch --date="@$(date +%s)" {} + \
     && python -m compileall -q "$package" \
     && useradd --create-home --uid 10001 --user-group scrimmage
 

@@ -1,7 +1,11 @@
+import os
 import signal
 
 import pytest
 from hypothesis import settings
+
+# Compiled code checks every index, here and in the services that the tests start. Numba reads this as it is imported.
+os.environ["NUMBA_BOUNDSCHECK"] = "1"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -36,7 +36,7 @@ def test_an_error_that_cannot_be_written_keeps_its_status(tmp_path):
     ],
 )
 def test_a_stop_during_the_first_compile_is_prompt_and_leaves_nothing(arguments, number, tmp_path):
-    process = launch(*arguments, cwd=tmp_path, env={"XDG_CACHE_HOME": str(tmp_path / "cache")})
+    process = launch(*arguments, cwd=tmp_path, env={"NUMBA_CACHE_DIR": str(tmp_path / "cache")})
     client = psutil.Process(process.pid)
     wait_until(lambda: len(client.children()) == 4, what="the compilers")
     compilers = client.children()

@@ -208,12 +208,12 @@ def gif(replay: Path, start: int, end: int | None, out: Path | None) -> None:
 
 @scrimmage.command("compile")
 def compile_engine() -> None:
-    """Compile the engine now, instead of on first use."""
+    """Compile the engine now, instead of on first use, and repair its cache."""
     import uvloop
 
-    from ..services.processes import compile_once
+    from ..services.processes import compile_all
 
-    uvloop.run(compile_once())
+    uvloop.run(compile_all())
 
 
 def main() -> None:

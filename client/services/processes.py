@@ -9,6 +9,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import AsyncIterator, Iterable
 from pathlib import Path
@@ -40,11 +41,12 @@ def _command(service: Service, *options: str) -> list[str]:
 
 
 def _compiled_marker() -> Path:
-    """Changes whenever Numba would find its cache stale."""
-    specs = (importlib.util.find_spec(f"scrimmage.{package}") for package in ("bloodbowl", "a2c_agent"))
-    sources = sorted(path for spec in specs if spec and spec.origin for path in Path(spec.origin).parent.rglob("*.py"))
-    stamp = hashlib.sha256(repr([(path, path.stat().st_mtime) for path in sources]).encode()).hexdigest()
-    return cache_folder() / f"compiled-{stamp[:16]}"
+    """Says that the services' kernels, as their sources now stand, have been compiled. It only spares the check."""
+    specs = map(importlib.util.find_spec, ("scrimmage", *(f"scrimmage.{service}" for service in _COMPILED)))
+    folders = [Path(spec.origin).parent for spec in specs if spec and spec.origin]
+    sources = {path.read_bytes() for folder in folders for path in folder.rglob("*.py")}
+    digest = hashlib.sha256(b"".join(sorted(source for source in sources if b"scrimmage.compiled" in source)))
+    return cache_folder() / f"compiled-{digest.hexdigest()[:16]}"
 
 
 async def _compile(service: Service) -> None:
@@ -65,20 +67,40 @@ async def _compile(service: Service) -> None:
         await process.wait()
 
 
-async def compile_once() -> float:
-    """Compile the engine, unless that has been done. Returns the seconds it took."""
-    began, marker = time.monotonic(), _compiled_marker()
-    if marker.exists():
-        return 0.0
-    note("Compiling the engine. This happens once, and takes up to a minute.")
+def _check_writable(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(
+            f"compiled code cannot be kept in {folder} ({error.strerror}); set NUMBA_CACHE_DIR to a writable folder"
+        ) from None
+
+
+async def compile_all() -> None:
+    """Compile whichever of the services' kernels are missing from the cache, or damaged."""
+    _check_writable(cache_folder())
+    marker = _compiled_marker()
+    if not marker.exists():
+        note("Compiling the engine. This happens once, and takes up to a minute.")
     try:
         async with background(map(_compile, _COMPILED)) as compilers, asyncio.timeout(COMPILE_SECONDS):
             for compiler in compilers:
                 await compiler
     except TimeoutError:
         raise ScrimmageError(f"compiling took more than {COMPILE_SECONDS} s") from None
-    marker.parent.mkdir(parents=True, exist_ok=True)
     marker.touch()
+
+
+async def compile_once() -> float:
+    """Compile the engine, unless that has been done. Returns the seconds it took."""
+    began = time.monotonic()
+    if _compiled_marker().exists():
+        return 0.0
+    try:
+        await compile_all()
+    except InputError as error:
+        note(f"Each service compiles as it starts, because {error}.")
     return time.monotonic() - began
 
 

@@ -2,14 +2,13 @@
 
 import inspect
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar, cast, get_args, get_type_hints
 
 import numba
 import numpy as np
 from numba.core.registry import CPUDispatcher
 
-from scrimmage.compiled import cache_folder, digest
+from scrimmage.compiled.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Array = np.ndarray[Any, np.dtype[Any]]
@@ -49,10 +48,6 @@ def rule(function: Function) -> Function:
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the result on disk. It may not allocate arrays."""
-    called = {Path(inspect.getfile(name.py_func)) for name in function.__globals__.values() if isinstance(name, _Rule)}
-    folder = cache_folder() / digest(called - {Path(inspect.getfile(function))})  # rules from outside the engine too
-    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-    try:
-        return cast(Function, numba.njit(function, cache=True, error_model="numpy", _nrt=False))
-    finally:
-        numba.config.CACHE_DIR = previous
+    compiled = numba.njit(function, error_model="numpy", _nrt=False)
+    compiled._cache = KernelCache(compiled)
+    return cast(Function, compiled)
