@@ -17,6 +17,7 @@ from scrimmage.settings.validation import read_text
 from .channels import Channels, Metadata
 from .endings import status_fault
 
+BASE64 = r"(?a)([\w+/-]{4})*([\w+/-]{2}(==)?|[\w+/-]{3}=?)?"  # either alphabet, padded or not
 CLIENT_ENDPOINTS = ("cogment://client", "client")
 DEFAULT_ENVIRONMENT_NAME = "env"
 FILE_MAX_INACTIVITY = 30  # as in Cogment, only for parameters that come from a file
@@ -26,6 +27,7 @@ MAX_BUFFERED_TICKS = 1000
 MAX_ID_LENGTH = 256
 MAX_LABEL_CHARACTERS = 1 << 16  # of names, classes and properties together, since these outlive the trial
 SAMPLE_FIELDS = ("observations", "actions", "rewards", "messages", "default_actors", "unavailable_actors", "info")
+SERIALIZED_FIELDS = {"config", "trial_config", "default_action"}
 
 _parse_address = functools.lru_cache(256)(Address.parse)
 
@@ -86,16 +88,24 @@ def _without_nulls(value: object) -> object:
     return [_without_nulls(inner) for inner in value] if isinstance(value, list) else value
 
 
+def _check_serialized(path: Path, holder: dict[str, object]) -> None:
+    """The orchestrator does not know a project's types. Protobuf's own parser would skip what is not base64."""
+    for key in SERIALIZED_FIELDS & holder.keys():
+        message = holder[key]
+        content = message.get("content", "") if isinstance(message, dict) and message.keys() <= {"content"} else None
+        if not (isinstance(content, str) and re.fullmatch(BASE64, content)):
+            raise InputError(f'in {path}, {key} must be a serialized message, as {{content: "BASE64"}}, not {message}')
+
+
 def read_defaults(path: Path) -> pb.TrialParams:
-    """Cogment's parameter file. Configs in it are skipped, as they are by Cogment: their types are the project's."""
+    """Cogment's parameter file: `TrialParams` in protobuf's JSON form, written as YAML."""
     try:
         document = _without_nulls(yaml.safe_load(read_text(path)))
         values = document.get("trial_params") if isinstance(document, dict) else None
         if not isinstance(values, dict):
             raise InputError(f"{path} has no trial_params section")
-        values.pop("trial_config", None)
-        for participant in (values.get("environment", {}), *values.get("actors", ())):
-            participant.pop("config", None)
+        for holder in (values, values.get("environment", {}), *values.get("actors", ())):
+            _check_serialized(path, holder)
         values["properties"] = {str(key): str(value) for key, value in values.get("properties", {}).items()}
         return json_format.ParseDict(values, pb.TrialParams(max_inactivity=FILE_MAX_INACTIVITY))
     except (yaml.YAMLError, json_format.ParseError, AttributeError, TypeError, RecursionError) as error:

@@ -66,6 +66,11 @@ def test_eval_of_an_sdk_rps_actor(stack, ports):
     assert min(report["wins"], report["losses"]) > 0
 
 
+def test_an_sdk_actor_refuses_an_implementation_that_it_lacks(stack, ports):
+    _, message = stack.run("eval", f"{at(ports['rps_actor'])}/copycta", "--game", "rps", "--games", "4", status=2)
+    assert "no implementation is named 'copycta'; this actor has copycat" in message
+
+
 def test_eval_of_an_sdk_blood_bowl_actor(stack, ports):
     player = f"{at(ports['bloodbowl_actor'])}/uniform"
     report = stack.json("eval", player, "--against", "heuristic", "--size", "3", "--games", "16")

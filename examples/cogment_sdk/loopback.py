@@ -1,4 +1,7 @@
-"""Serve on the loopback address only. The SDK itself listens on every address, and has no setting for that."""
+"""Serve on the loopback address only, and only the implementation that is asked for.
+
+The SDK has a setting for neither: it listens on every address, and runs another implementation for one that it lacks.
+"""
 
 import argparse
 import asyncio
@@ -6,11 +9,13 @@ import contextlib
 import logging
 import sys
 from collections.abc import Callable
+from typing import Any
 
 import cog_settings
 import cogment
 import cogment.context
 import grpc
+from cogment.agent_service import AgentServicer
 
 
 def _loopback_server(endpoint: cogment.ServedEndpoint) -> tuple[grpc.aio.Server, int]:
@@ -21,6 +26,15 @@ def _loopback_server(endpoint: cogment.ServedEndpoint) -> tuple[grpc.aio.Server,
         raise OSError(f"cannot listen on port {endpoint.port}; choose another with --port") from None
     print(f"Serving at grpc://127.0.0.1:{port}", flush=True)
     return server, port
+
+
+class _StrictServicer(AgentServicer):
+    async def _get_init_data(self, context: grpc.aio.ServicerContext, trial_id: str) -> Any:
+        init = await super()._get_init_data(context, trial_id)
+        if init is not None and init.impl_name and init.impl_name not in self._impls:
+            refusal = f"no implementation is named {init.impl_name!r}; this actor has {', '.join(self._impls)}"
+            await context.abort(grpc.StatusCode.INVALID_ARGUMENT, refusal)
+        return init
 
 
 def serve(register: Callable[[cogment.Context], None], default_port: int) -> None:
@@ -36,6 +50,7 @@ def serve(register: Callable[[cogment.Context], None], default_port: int) -> Non
         await context.serve_all_registered(cogment.ServedEndpoint(port))
 
     cogment.context._make_server = _loopback_server  # private to the SDK, whose version build.sh pins
+    cogment.context.AgentServicer = _StrictServicer
     try:
         with contextlib.suppress(KeyboardInterrupt):
             asyncio.run(run())

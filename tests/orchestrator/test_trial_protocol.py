@@ -3,6 +3,8 @@
 import grpc
 import pytest
 
+from scrimmage.errors import InputError
+from scrimmage.orchestrator.params import read_defaults
 from scrimmage.protocol.pb import cogment_pb2 as pb
 from scrimmage.protocol.pb import cogment_pb2_grpc as rpc
 
@@ -185,9 +187,10 @@ def test_default_parameters_pass_through_each_hook(new_orchestrator, stage, tmp_
         trial_params:
           datalog:
           properties: {{round: 1}}
-          environment: {{endpoint: "{stage.endpoint}", config: {{target_score: 5}}}}
+          environment: {{endpoint: "{stage.endpoint}", config: {{content: CAU=}}}}
           actors:
-            - {{name: a, actor_class: player, endpoint: "{stage.endpoint}", response_timeout: 2.5}}
+            - {{name: a, actor_class: player, endpoint: "{stage.endpoint}", response_timeout: 2.5,
+               config: {{content: +/8}}}}
     """)
     seen = []
 
@@ -200,12 +203,20 @@ def test_default_parameters_pass_through_each_hook(new_orchestrator, stage, tmp_
     hooks = f"{stage.endpoint}, {stage.endpoint}"
     with new_orchestrator(ORCHESTRATOR_PARAMS_FILE=tmp_path / "params.yaml", ORCHESTRATOR_PRE_TRIAL_HOOKS=hooks) as own:
         trial = own.request(config={"content": b"x"}, user_id="me")
-        _, env = trial.join("a", "env")
-        assert (len(trial.id), env.first.init_input.config.content, seen) == (36, b"xx", [(30, "me")] * 2)
+        actor, env = trial.join("a", "env")
+        assert (len(trial.id), env.first.init_input.config.content, seen) == (36, b"\x08\x05xx", [(30, "me")] * 2)
+        assert actor.first.init_input.config.content == b"\xfb\xff"
         assert trial.info().properties == {"round": "1"}
         stage.hook = lambda request, context: context.abort(grpc.StatusCode.INTERNAL, "no luck")
         with pytest.raises(grpc.RpcError, match=r"pre-trial hook at .* failed: no luck"):
             own.request()
+
+
+@pytest.mark.parametrize("config", ["{target_score: 5}", "{content: not base64!}", "{content: 1234}", "CAU="])
+def test_a_config_that_is_not_a_serialized_message_is_refused(tmp_path, config):
+    (tmp_path / "params.yaml").write_text(f"trial_params: {{actors: [{{config: {config}}}]}}")
+    with pytest.raises(InputError, match="config must be a serialized message"):
+        read_defaults(tmp_path / "params.yaml")
 
 
 @pytest.mark.parametrize("text", ["", "trial_params: {max_stepz: 3}", "trial_params: {actors: [3]}", "{"])
