@@ -14,7 +14,14 @@ from torch import Tensor
 
 from scrimmage.errors import ScrimmageError
 from scrimmage.protocol.pb.campaign_pb2 import Meeting, RunSettings
-from scrimmage.settings.deployment import Deployment
+from scrimmage.settings.deployment import Deployment, is_loopback, resolve
+
+
+def _advertised(settings: RunSettings, deployment: Deployment) -> str:
+    """The one address on which gloo listens, and which it gives the others. Debian maps a host's name to 127.0.1.1."""
+    if not deployment.scrimmage_bind.is_unspecified:
+        return str(deployment.scrimmage_bind)
+    return next((ip for ip in resolve(settings.host) if not is_loopback(ip)), settings.ip)
 
 
 class Replicas:
@@ -25,9 +32,8 @@ class Replicas:
     """
 
     def __init__(self, settings: RunSettings, deployment: Deployment, timeout_seconds: float) -> None:
-        bind = deployment.scrimmage_bind
         options = dist.ProcessGroupGloo._Options()  # type: ignore[attr-defined]
-        options._devices = [dist.ProcessGroupGloo.create_device(settings.host if bind.is_unspecified else str(bind))]
+        options._devices = [dist.ProcessGroupGloo.create_device(_advertised(settings, deployment))]
         options._timeout = timedelta(seconds=timeout_seconds)
         self.count, self._rank = settings.replicas, settings.rank
         self._cipher, self._round = AESGCM(settings.key), 0

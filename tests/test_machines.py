@@ -1,8 +1,10 @@
-"""Several hosts, as network namespaces on a bridge of their own, over mutual TLS."""
+"""Several hosts, as network namespaces on a bridge of their own, over mutual TLS.
+
+They go by names, and each knows its own as 127.0.1.1, as on Debian. One replica shares the client's host.
+"""
 
 import contextlib
 import datetime
-import ipaddress
 import json
 import os
 import shutil
@@ -18,7 +20,7 @@ from support import Process, finish, launch, rows, wait_until
 
 from scrimmage import checkpoint
 
-HOSTS = {name: f"10.77.0.{n}" for n, name in enumerate(["control", "env1", "env2", "learner1", "learner2"], 1)}
+HOSTS = {name: f"10.77.0.{n}" for n, name in enumerate(["control", "env1", "env2", "learner"], 1)}
 QUICK = ("--set", "timeout_seconds=5", "--set", "checkpoint_seconds=1")
 
 
@@ -26,7 +28,7 @@ def issue_certificates(folder):
     """An authority, and one certificate from it for all the hosts."""
     now, day = datetime.datetime.now(datetime.UTC), datetime.timedelta(days=1)
     keys = {name: ec.generate_private_key(ec.SECP256R1()) for name in ("ca", "cert")}
-    addresses = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address(host)) for host in HOSTS.values()])
+    addresses = x509.SubjectAlternativeName([x509.DNSName(host) for host in HOSTS])
     for name, extension in {"ca": x509.BasicConstraints(True, None), "cert": addresses}.items():
         subject, issuer = (x509.Name.from_rfc4514_string(f"CN={common}") for common in (name, "ca"))
         builder = x509.CertificateBuilder(
@@ -48,11 +50,13 @@ def ip(host, command):
 
 
 def inside(host):
-    return ("ip", "netns", "exec", namespace(host))
+    """A command's prefix. It is to run in the folder of the hosts files."""
+    with_names = f'mount --bind {host}.hosts /etc/hosts && exec "$@"'
+    return ("ip", "netns", "exec", namespace(host), "sh", "-c", with_names, "-")
 
 
 @pytest.fixture
-def network():
+def network(tmp_path):
     with contextlib.ExitStack() as undo:
         for host in ["switch", *HOSTS]:
             if (
@@ -66,6 +70,8 @@ def network():
             ip("switch", f"link add {host} master lan up type veth peer name eth0 netns {namespace(host)}")
             for command in (f"address add {address}/24 dev eth0", "link set eth0 up", "link set lo up"):
                 ip(host, command)
+            known = HOSTS | {host: "127.0.1.1", "localhost": "127.0.0.1"}
+            (tmp_path / f"{host}.hosts").write_text("".join(f"{at} {name}\n" for name, at in known.items()))
         yield
 
 
@@ -73,7 +79,7 @@ def network():
 def cluster(network, tmp_path):
     """The services by host, and the variables that lead a client to them."""
     tls = issue_certificates(tmp_path)
-    placed = [("control", "orchestrator"), ("control", "random_agent")]
+    placed = [("control", "orchestrator"), ("control", "random_agent"), ("control", "a2c_agent")]
     placed += [(host, "environment" if "env" in host else "a2c_agent") for host in list(HOSTS)[1:]]
     services = [
         (host, Process(name, tmp_path, tls | {"SCRIMMAGE_BIND": "0.0.0.0"}, inside(host))) for host, name in placed
@@ -81,7 +87,7 @@ def cluster(network, tmp_path):
     try:
         lists = {}
         for host, service in services:
-            lists.setdefault(f"{service.service.upper()}_HOST", []).append(f"{HOSTS[host]}:{service.ready().port}")
+            lists.setdefault(f"{service.service.upper()}_HOST", []).append(f"{host}:{service.ready().port}")
         yield dict(services), tls | {key: ",".join(addresses) for key, addresses in lists.items()}
     finally:
         for _, service in services:
@@ -117,12 +123,12 @@ def test_two_environments_and_two_replicas_learn_one_policy_and_survive_what_the
     target = services["env1"]
     probe = [
         env["SCRIMMAGE_TLS_CA"],
-        f"{HOSTS['env1']}:{target.port}",
-        f"https://{HOSTS['env1']}:{target.metrics_port}",
+        f"env1:{target.port}",
+        f"https://env1:{target.metrics_port}",
     ]
     unproxied = {key: value for key, value in os.environ.items() if "proxy" not in key.lower()}
     answers = subprocess.check_output(
-        [*inside("control"), sys.executable, "-c", CALL_WITHOUT_A_CERTIFICATE, *probe], env=unproxied
+        [*inside("control"), sys.executable, "-c", CALL_WITHOUT_A_CERTIFICATE, *probe], env=unproxied, cwd=tmp_path
     )
     assert answers.split() == [b"UNAVAILABLE", b"UNAVAILABLE", b"REFUSED"]
 
@@ -144,7 +150,7 @@ def test_two_environments_and_two_replicas_learn_one_policy_and_survive_what_the
     env["ENVIRONMENT_HOST"] = env["ENVIRONMENT_HOST"].split(",")[0]
     process = client("train", "--resume", run, "--minutes", 10)
     advance(run)
-    services["learner2"].kill()
+    services["learner"].kill()
     message = finish(process, status=1)[1].splitlines()[-1]
     assert "replica of the learner was lost" in message
     assert f"saved at step {checkpoint.load(run)[0].counters.steps:,}" in message

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import socket
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass, field
 
@@ -10,7 +9,7 @@ import grpc
 
 from scrimmage.errors import InputError, ScrimmageError
 from scrimmage.protocol.transport import dial
-from scrimmage.settings.deployment import LOOPBACK, Address, Deployment, Service, is_loopback
+from scrimmage.settings.deployment import LOOPBACK, Address, Deployment, Service, is_loopback, resolve
 
 from ..console import note
 from .health import why_silent
@@ -42,11 +41,9 @@ async def _instances(address: Address, deployment: Deployment) -> list[Address]:
     """
     if is_loopback(address.host) or deployment.scrimmage_tls_cert:
         return [address]
-    with contextlib.suppress(OSError):
-        found = await asyncio.get_running_loop().getaddrinfo(*address, family=socket.AF_INET, type=socket.SOCK_STREAM)
-        if len(hosts := sorted({str(entry[4][0]) for entry in found})) > 1:
-            return [Address(host, address.port) for host in hosts]
-    return [address]
+    found = await asyncio.to_thread(resolve, address.host)
+    hosts = sorted({ip for ip in found if ":" not in ip and not is_loopback(ip)})  # 127.0.1.1 is no second host
+    return [Address(host, address.port) for host in hosts] if len(hosts) > 1 else [address]
 
 
 async def _find(service: Service, deployment: Deployment) -> list[Address]:

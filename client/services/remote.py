@@ -42,7 +42,9 @@ class RemoteRun:
     def is_open(self) -> bool:
         return self._lease is not None and not self._lease.done()
 
-    async def open(self, tensors: Tensors, *, frozen: bool, rank: int = 0, replicas: int = 1, key: bytes = b"") -> None:
+    async def open(
+        self, tensors: Tensors, *, frozen: bool, rank: int = 0, replicas: int = 1, key: bytes = b"", ip: str = ""
+    ) -> None:
         settings = pb.RunSettings(
             campaign=self._campaign.model_dump_json(),
             frozen=frozen,
@@ -50,6 +52,7 @@ class RemoteRun:
             replicas=replicas,
             host=self.address.host,
             key=key,
+            ip=ip,
         )
 
         def requests() -> Iterator[pb.OpenRequest]:

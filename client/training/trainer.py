@@ -21,6 +21,7 @@ from ..runs.folder import CURVES, RunFolder, replace
 from ..runs.replays import TrainingSample
 from ..services.faults import OutageError, Patience
 from ..services.remote import RemoteRun, introduce, learner_of
+from ..services.routes import outward_ips
 from ..tasks import before, first, together
 from ..trials.arena import Arena
 from ..trials.evaluation import evaluate
@@ -109,8 +110,9 @@ class Training:
 
     async def _open(self) -> bool:
         tensors, key = self.saved.tensors if self.saved else self._first_weights, secrets.token_bytes(32)
+        ips = await asyncio.to_thread(outward_ips, [run.address for run in self._replicas])
         await together(
-            run.open(tensors, frozen=False, rank=rank, replicas=len(self._replicas), key=key)
+            run.open(tensors, frozen=False, rank=rank, replicas=len(ips), key=key, ip=ips[rank])
             for rank, run in enumerate(self._replicas)
         )
         await introduce(self._replicas, self._campaign.timeout_seconds)

@@ -5,6 +5,7 @@ import io
 import ipaddress
 import os
 import re
+import socket
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from pathlib import Path
@@ -48,6 +49,14 @@ def is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host.lower() == "localhost"
+
+
+def resolve(host: str) -> list[str]:
+    """This machine's IP addresses for a name, IPv4 first; none if it is unknown."""
+    try:
+        return sorted((str(entry[4][0]) for entry in socket.getaddrinfo(host, None)), key=lambda ip: ":" in ip)
+    except socket.gaierror:
+        return []
 
 
 class Address(NamedTuple):

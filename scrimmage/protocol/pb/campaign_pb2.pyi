@@ -208,6 +208,7 @@ class RunSettings(_message.Message):
     REPLICAS_FIELD_NUMBER: _builtins.int
     HOST_FIELD_NUMBER: _builtins.int
     KEY_FIELD_NUMBER: _builtins.int
+    IP_FIELD_NUMBER: _builtins.int
     campaign: _builtins.str
     """the resolved campaign, as JSON"""
     frozen: _builtins.bool
@@ -220,6 +221,8 @@ class RunSettings(_message.Message):
     """where the other replicas reach this one"""
     key: _builtins.bytes
     """32 random bytes, with which the replicas seal what they send each other"""
+    ip: _builtins.str
+    """instead of `host`, if on its own machine that name is unknown or loopback"""
     def __init__(
         self,
         *,
@@ -229,10 +232,11 @@ class RunSettings(_message.Message):
         replicas: _builtins.int = ...,
         host: _builtins.str = ...,
         key: _builtins.bytes = ...,
+        ip: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["campaign", b"campaign", "frozen", b"frozen", "host", b"host", "key", b"key", "rank", b"rank", "replicas", b"replicas"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["campaign", b"campaign", "frozen", b"frozen", "host", b"host", "ip", b"ip", "key", b"key", "rank", b"rank", "replicas", b"replicas"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
