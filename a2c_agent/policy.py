@@ -16,7 +16,7 @@ from scrimmage.bloodbowl.rules.dice import noise
 from scrimmage.checkpoint import POLICY, Tensors
 from scrimmage.compiled.jit import Array, kernel
 from scrimmage.errors import InputError
-from scrimmage.settings.campaign import BloodBowlCampaign
+from scrimmage.settings.campaign import A2C, BloodBowlCampaign
 
 from . import maths
 from .batch import Batch
@@ -93,7 +93,7 @@ class FrozenPolicy:
     It computes in float64: in float32 the rounding depends on the batch, and now and then that changes a choice.
     """
 
-    TEMPERATURE = 0.5  # favours its best action, yet is not stuck in one that is only just ahead
+    TEMPERATURE = A2C.FROZEN_TEMPERATURE
 
     def __init__(self, campaign: BloodBowlCampaign, tensors: Tensors) -> None:
         self.network = build(campaign)

@@ -1,8 +1,10 @@
 """A checkpoint: one safetensors file whose metadata holds a format version, the campaign and the counters."""
 
+import hashlib
 import json
 import os
 import zlib
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -14,7 +16,7 @@ import safetensors.numpy
 from .errors import InputError
 from .settings.campaign import Campaign, parse_campaign
 
-FORMAT = 1
+FORMAT = 2
 POLICY = "policy/"
 CHECKPOINTS = "checkpoints"  # the folder within a run
 NAMED_BY_STEP = "[0-9]" * 15 + ".safetensors"  # exactly, as such files are pruned and a user's copies must not be
@@ -36,11 +38,31 @@ class Counters:
     next_game: int = 0  # no game of the run has had this number or a higher one
 
 
-def _checksum(tensors: Tensors, metadata: dict[str, str]) -> str:
-    """Each format starts from its own value, which tells a damaged version number from a newer file."""
-    total = zlib.crc32((metadata.get("campaign", "") + metadata.get("counters", "")).encode(), FORMAT - 1)
+@dataclass(frozen=True)
+class Measurement:
+    """An evaluation of a policy."""
+
+    conditions: dict[str, str]  # what it was measured against
+    figures: dict[str, float]
+    merit: list[float]  # more is better, and the first figure that differs decides
+
+    def matches(self, other: "Measurement | None") -> bool:
+        """Whether this one is known to be at least as good."""
+        return other is not None and self.conditions == other.conditions and self.merit >= other.merit
+
+
+def _bytes_of(tensors: Tensors) -> Iterator[bytes]:
     for name, tensor in sorted(tensors.items()):
-        total = zlib.crc32(tensor.tobytes(), zlib.crc32(f"{name}{tensor.dtype}{tensor.shape}".encode(), total))
+        yield f"{name}{tensor.dtype}{tensor.shape}".encode()
+        yield tensor.tobytes()
+
+
+def _checksum(tensors: Tensors, metadata: dict[str, str], version: int) -> str:
+    """Each format starts from its own value, which tells a damaged version number from a newer file."""
+    covered = sorted(item for item in metadata.items() if item[0] not in ("scrimmage_format", "crc32"))
+    total = zlib.crc32("".join(key * (version > 1) + value for key, value in covered).encode(), version - 1)
+    for part in _bytes_of(tensors):
+        total = zlib.crc32(part, total)
     return f"{total:08x}"
 
 
@@ -49,13 +71,20 @@ class Checkpoint:
     campaign: Campaign
     counters: Counters
     tensors: Tensors
+    evaluation: Measurement | None = None  # of a run's best policy
 
     def policy_only(self) -> Self:
         return replace(self, tensors={name: t for name, t in self.tensors.items() if name.startswith(POLICY)})
 
+    def digest(self) -> str:
+        """Of the policy's weights."""
+        return "sha256:" + hashlib.sha256(b"".join(_bytes_of(self.policy_only().tensors))).hexdigest()[:16]
+
     def encode(self) -> bytes:
         metadata = {"campaign": self.campaign.model_dump_json(), "counters": json.dumps(asdict(self.counters))}
-        metadata |= {"scrimmage_format": str(FORMAT), "crc32": _checksum(self.tensors, metadata)}
+        if self.evaluation:
+            metadata["evaluation"] = json.dumps(asdict(self.evaluation))
+        metadata |= {"scrimmage_format": str(FORMAT), "crc32": _checksum(self.tensors, metadata, FORMAT)}
         return safetensors.numpy.save(self.tensors, metadata)
 
     @classmethod
@@ -64,15 +93,18 @@ class Checkpoint:
             with safetensors.safe_open(path, "numpy") as file:
                 metadata, tensors = file.metadata() or {}, {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
             written_as = int(metadata["scrimmage_format"])
-            matches = _checksum(tensors, metadata) == metadata.get("crc32")
+            summed_as = next(
+                (v for v in range(FORMAT, 0, -1) if _checksum(tensors, metadata, v) == metadata.get("crc32")), None
+            )
         except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError) as error:
             raise DamagedError(f"{path} is damaged or not a Scrimmage checkpoint ({error})") from None
-        if written_as > FORMAT and not matches:
+        if written_as > FORMAT and not summed_as:
             raise InputError(f"{path} has format {written_as}, from a newer Scrimmage; this one reads up to {FORMAT}")
-        if written_as != FORMAT or not matches:
+        if written_as != summed_as:
             raise DamagedError(f"{path} is damaged (its checksum does not match)")
         campaign = parse_campaign(json.loads(metadata["campaign"]), str(path))
-        return cls(campaign, Counters(**json.loads(metadata["counters"])), tensors)
+        evaluation = Measurement(**json.loads(metadata["evaluation"])) if "evaluation" in metadata else None
+        return cls(campaign, Counters(**json.loads(metadata["counters"])), tensors, evaluation)
 
 
 def checkpoints_of(run: str | os.PathLike[str]) -> list[Path]:

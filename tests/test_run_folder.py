@@ -1,3 +1,4 @@
+import dataclasses
 import itertools
 import shutil
 
@@ -7,8 +8,8 @@ import safetensors.numpy
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from scrimmage import checkpoint
-from scrimmage.checkpoint import Checkpoint, Counters, checkpoints_of
-from scrimmage.client.runs import campaigns
+from scrimmage.checkpoint import Checkpoint, Counters, Measurement, checkpoints_of
+from scrimmage.client.runs import campaigns, references
 from scrimmage.client.runs.curves import smooth
 from scrimmage.client.runs.folder import RunFolder, claim
 from scrimmage.client.trials.tally import CopyCounter, Tally, wilson_interval
@@ -120,7 +121,8 @@ def test_only_a_limit_still_ahead_replaces_the_stored_one(folder):
 
 
 def test_every_flipped_bit_is_seen_as_damage(tmp_path):
-    sound, path = at(7).encode(), tmp_path / "flipped.safetensors"
+    measured = dataclasses.replace(at(7), evaluation=Measurement({}, {}, [1]))
+    sound, path = measured.encode(), tmp_path / "flipped.safetensors"
     for place, bit in itertools.product(range(len(sound)), range(8)):
         path.write_bytes(sound[:place] + bytes([sound[place] ^ 1 << bit]) + sound[place + 1 :])
         with pytest.raises(checkpoint.DamagedError):
@@ -128,28 +130,118 @@ def test_every_flipped_bit_is_seen_as_damage(tmp_path):
 
 
 def test_a_newer_format_is_refused_by_name(tmp_path):
-    safetensors.numpy.save_file({}, tmp_path / "new", {"scrimmage_format": "2"})
+    safetensors.numpy.save_file({}, tmp_path / "new", {"scrimmage_format": str(checkpoint.FORMAT + 1)})
     with pytest.raises(InputError, match="from a newer Scrimmage"):
         checkpoint.load(tmp_path / "new")
 
 
+def best_after(folder, steps, *merit, opponent="random"):
+    folder.record_evaluation(at(steps), Measurement({"opponent": opponent}, {"score": merit[0]}, list(merit)))
+    return folder.best().counters.steps
+
+
 def test_the_best_evaluated_policy_is_kept(folder):
-    for steps, score, rounds in [(10, 0.5, 5), (20, 1, 4), (30, 1, 5), (40, 0.9, 9)]:
-        folder.record_evaluation(at(steps), {"steps": steps, "score": score, "rounds": rounds, "rounds_against": 0})
-    best = Checkpoint.read(folder.path / "best.safetensors")
-    assert (best.counters.steps, list(best.tensors)) == (30, ["policy/0"])
+    results = [(10, 0.5, 5), (20, 1, 4), (30, 1, 5), (40, 0.9, 9)]
+    assert [best_after(folder, *result) for result in results] == [10, 20, 30, 30]
+    assert list(folder.best().tensors) == ["policy/0"]
 
 
 def test_the_best_policy_survives_going_back_past_it(folder):
-    def best_after(steps, score):
-        folder.record_evaluation(at(steps), {"steps": steps, "score": score, "rounds": 5, "rounds_against": 0})
-        return Checkpoint.read(folder.path / "best.safetensors").counters.steps
-
-    assert best_after(50, 0.8) == 50
+    assert best_after(folder, 50, 0.8) == 50
     checkpoints_of(folder.path)[0].write_bytes(b"")
     assert folder.resume().counters.steps == 40
-    assert [best_after(*pair) for pair in [(45, 0.5), (50, 1), (50, 1), (60, 0.9)]] == [50] * 4
-    assert [row["score"] for row in folder.evaluations.rows()] == [0.8, 0.5, 1, 0.9]
+    assert [best_after(folder, *pair) for pair in [(45, 0.5), (50, 1), (50, 1), (60, 0.9)]] == [50] * 4
+    assert [row["score"] for row in folder.evaluations.rows()] == [0.5, 0.8, 1, 0.9]
+
+
+def test_neither_a_lost_table_nor_an_easier_opponent_unseats_the_best_policy(folder):
+    best_after(folder, 10, 0.9)
+    folder.evaluations.path.unlink()
+    assert [best_after(folder, 20, 0.3), best_after(folder, 30, 1, opponent="easier")] == [10, 10]
+
+
+def test_a_damaged_best_policy_is_set_aside(folder):
+    (folder.path / "best.safetensors").write_text("junk")
+    assert best_after(folder, 20, 0.3) == 20
+    assert (folder.path / "best.damaged").read_text() == "junk"
+
+
+@pytest.mark.parametrize("rows", [0, 1])
+def test_only_a_run_that_learned_nothing_is_removed(tmp_path, rows):
+    with claim(tmp_path / "run", "", CAMPAIGN, resume=False) as run:
+        for _ in range(rows):
+            run.record({"steps": 5})
+    assert (run.path.exists(), len(run.metrics.rows())) == (bool(rows), rows)
+
+
+def each_line(change):
+    return lambda data: b"".join(change(number, line) + b"\n" for number, line in enumerate(data.splitlines()))
+
+
+@pytest.mark.parametrize(
+    "resave",
+    [
+        lambda data: data.rstrip(),
+        lambda data: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n"),
+        lambda data: b"My run\n\n" + data.upper().replace(b",", b", ").replace(b"_", b" ") + b",,\n",
+        each_line(lambda number, line: (b'"caf\xe9,\nnoir",' if number else b"note,") + line),
+        each_line(lambda number, line: b",".join(line.split(b",")[::-1])),
+    ],
+    ids=["no last line end", "Excel", "by hand", "added column", "reordered"],
+)
+def test_a_table_that_was_saved_again_keeps_all_that_it_holds(folder, resave):
+    before, path = folder.metrics.rows(), folder.metrics.path
+    path.write_bytes(written := resave(path.read_bytes()))
+    folder.record({"steps": 55, "win_rate": 1})
+    assert folder.metrics.rows() == [*before, {"steps": 55, "win_rate": 1}]
+    folder.resume()
+    assert path.read_bytes() in (written, written + b"\n")
+
+
+def test_a_deleted_column_comes_back_empty(folder):
+    folder.metrics.path.write_text("steps,wins\n10,4")
+    folder.resume()
+    folder.record({"steps": 60, "losses": 2})
+    assert folder.metrics.rows() == [{"steps": 10, "wins": 4}, {"steps": 60, "losses": 2}]
+
+
+@pytest.mark.parametrize("name", ["metrics.csv", "evaluations.csv"])
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"steps;score\n10;0,5\n", "has semicolons"),
+        (b'"steps";"score"\n10;0,5\n', "has semicolons"),
+        (b"steps\tscore\n10\t0.5\n", "has tabs"),
+        ("steps,score\n".encode("utf-16"), "not UTF-8"),
+        (b"10,0.5\n", "no column named steps"),
+        (b"steps,score\n10,99.5%\n", "line 2, is damaged: score is '99.5%'"),
+        (b"steps,score\n10,0,5\n", "more cells than the header"),
+        (b'steps,note\n10,"open\n20,\n', "line 2, is damaged"),
+    ],
+)
+def test_an_unreadable_table_is_explained_before_anything_changes(folder, name, content, cause):
+    (folder.path / name).write_bytes(content)
+    checkpoints_of(folder.path)[0].write_bytes(b"")
+    before = contents(folder.path)
+    with pytest.raises(InputError, match=f"{name}.*{cause}"):
+        folder.resume()
+    assert contents(folder.path) == before
+
+
+@pytest.mark.parametrize("knows_its_location", [True, False])
+def test_paths_follow_a_run_that_moved_with_them(tmp_path, monkeypatch, knows_its_location):
+    for name in ("run", "rival", "teacher"):
+        (tmp_path / "old" / name).mkdir(parents=True)
+    monkeypatch.chdir(tmp_path / "old")
+    changes = ["opponent=rival", "curriculum.start_from=teacher"]
+    campaign = references.anchored(campaigns.changed(campaigns.load("botbowl-1"), changes, None))
+    RunFolder(tmp_path / "old/run", campaign).store_campaign()
+    if not knows_its_location:
+        (tmp_path / "old/run/.location").unlink()
+    new = (tmp_path / "old").rename(tmp_path / "new")
+    moved = references.followed(campaigns.of_run(new / "run"), new / "run")
+    assert (moved.opponent, moved.curriculum.start_from) == (str(new / "rival"), str(new / "teacher"))
+    assert references.followed(moved, (new / "run").rename(tmp_path / "alone")) == moved
 
 
 def test_a_run_is_neither_overwritten_nor_shared(folder):

@@ -17,6 +17,7 @@ from scrimmage.settings.campaign import Campaign
 from scrimmage.settings.deployment import Service, load_deployment, services_named
 
 from ..console import Gauge, clock, note
+from ..runs import references
 from ..runs.folder import RunFolder, claim
 from ..runs.replays import keep_evaluation
 from ..services.processes import compile_once, running
@@ -61,7 +62,7 @@ def _resume_hint(run: Path, steps: int) -> str:
 
 def _print_outcome(outcome: Outcome, campaign: Campaign, folder: RunFolder, as_json: bool) -> None:
     counters, rate = outcome.counters, outcome.new_steps / outcome.seconds
-    truncated = int(sum(row["truncated"] for row in folder.metrics.rows()))
+    truncated = int(sum(row.get("truncated", 0) for row in folder.metrics.rows()))
     if outcome.stopped:
         note(f"Stopped. {_resume_hint(folder.path, counters.steps)}")
     elif not outcome.new_steps:
@@ -88,6 +89,7 @@ def _print_outcome(outcome: Outcome, campaign: Campaign, folder: RunFolder, as_j
 
 def train(campaign: Campaign, name: str, path: Path | None, resume: bool, began: float, as_json: bool) -> bool:
     """False if the user stopped it."""
+    campaign = references.anchored(references.followed(campaign, path) if resume and path else campaign)
     deployment, opponent = load_deployment(), Player.parse(campaign.opponent).for_rules(campaign)
     campaign = campaign.model_copy(update={"opponent": opponent.name})
     if curriculum.first_stage(campaign):

@@ -197,7 +197,7 @@ def gif(replay: Path, start: int, end: int | None, out: Path | None) -> None:
     from scrimmage.bloodbowl import animation
     from scrimmage.replays import Replay
 
-    from ..runs.folder import store_output
+    from ..runs.files import store_output
 
     if out and out.suffix.lower() != ".gif":
         raise InputError(f"--out {out}: the name must end in .gif")

@@ -16,7 +16,7 @@ from scrimmage.settings.campaign import Campaign
 from scrimmage.settings.deployment import Deployment, load_deployment
 
 from ..console import Gauge, note
-from ..runs.folder import store_output
+from ..runs.files import store_output
 from ..runs.labels import labels
 from ..trials import evaluation
 from ..trials.arena import open_arena

@@ -14,7 +14,8 @@ MIN_GAMES = 20  # behind a point
 
 def smooth(rows: Sequence[Mapping[str, float]], column: str) -> tuple[list[float], list[float]]:
     """Steps and means per game, over runs of rows that hold enough games."""
-    played = [(row, row["wins"] + row["draws"] + row["losses"]) for row in rows if column in row]
+    counted = ((row, sum(row.get(result, 0) for result in ("wins", "draws", "losses"))) for row in rows)
+    played = [(row, games) for row, games in counted if column in row and games > 0]
     enough = max(MIN_GAMES, sum(games for _, games in played) / POINTS)
     steps, means, count, total = list[float](), list[float](), 0.0, 0.0
     for row, games in played:

@@ -1,27 +1,30 @@
 """A run's files. Each is replaced whole or appended to, so a crash at any moment leaves a run that resumes."""
 
 import contextlib
-import csv
-import io
+import dataclasses
 import itertools
 import math
 import operator
 import os
 import shutil
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import filelock
 
 from scrimmage import checkpoint
-from scrimmage.checkpoint import CHECKPOINTS, Checkpoint, checkpoints_of
+from scrimmage.checkpoint import CHECKPOINTS, Checkpoint, DamagedError, Measurement, checkpoints_of
 from scrimmage.errors import InputError, ScrimmageError
 from scrimmage.replays import REPLAYS
 from scrimmage.settings.campaign import BloodBowlCampaign, Campaign, RpsCampaign
 
 from ..console import note
+from ..trials.evaluation import Conditions
 from .campaigns import CAMPAIGN_FILE, to_toml
+from .files import replace, writing
+from .references import LOCATION
+from .sheets import Row, Sheet
 from .tensorboard import EventLog
 
 RUNS = Path("runs")
@@ -35,79 +38,10 @@ METRICS, EVALUATIONS, BEST, CURVES, EVENTS = (
 LOCK, DAMAGED = ".lock", ".damaged"
 KEPT_CHECKPOINTS = 3
 
-Row = Mapping[str, float]
-
-
-@contextlib.contextmanager
-def writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise ScrimmageError(f"cannot write {path}: {error.strerror or error}") from None
-
-
-def _store(path: Path, mode: str, data: bytes) -> None:
-    with path.open(mode) as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-
-
-def replace(path: Path, data: bytes) -> None:
-    draft = path.with_name(".draft-" + path.suffix[1:])
-    with writing(path):
-        try:
-            _store(draft, "wb", data)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-
-
-def store_output(out: Path | None, default: Path, data: bytes) -> Path:
-    """Only a file that the user named is replaced. The default name is numbered if it is taken."""
-    for number in itertools.count(1):
-        path = out or (default if number == 1 else default.with_stem(f"{default.stem}-{number}"))
-        with writing(path), contextlib.suppress(FileExistsError):
-            with path.open("wb" if out else "xb") as file:
-                file.write(data)
-            break
-    return path
-
 
 def least_missed(steps: Sequence[int]) -> int:
     """Of points in a run, in order: the place of the inner one whose going leaves the smallest gap."""
     return min(range(1, len(steps) - 1), key=lambda i: steps[i + 1] - steps[i - 1])
-
-
-class Sheet:
-    """A CSV file of numbers, with a row for each point in the run."""
-
-    def __init__(self, path: Path, columns: Sequence[str]) -> None:
-        self.path, self._columns = path, columns
-
-    def rows(self) -> list[Row]:
-        """Without a last line that a crash cut short."""
-        text = self.path.read_text("utf-8-sig", errors="replace") if self.path.exists() else ""
-        lines = csv.DictReader(io.StringIO(text[: text.rfind("\n") + 1]))
-        try:
-            rows = [{name: float(line[name]) for name in self._columns if line[name]} for line in lines]
-        except (ValueError, KeyError, csv.Error) as error:
-            cause = f"line {lines.line_num}, is damaged ({error!r:.100})"
-            raise InputError(f"{self.path}, {cause}; mend or remove it") from None
-        return [row for row in rows if "steps" in row]
-
-    def _lines(self, rows: Sequence[Row]) -> bytes:
-        cells = ([f"{row[name]:.15g}" if name in row else "" for name in self._columns] for row in rows)
-        return "".join(",".join(line) + "\n" for line in cells).encode()
-
-    def append(self, row: Row) -> None:
-        with writing(self.path):
-            _store(self.path, "ab", self._lines([row]))
-
-    def rewind(self, steps: float) -> list[Row]:
-        rows = [row for row in self.rows() if row["steps"] <= steps]
-        replace(self.path, (",".join(self._columns) + "\n").encode() + self._lines(rows))
-        return rows
 
 
 def _columns(campaign: Campaign) -> tuple[list[str], list[str]]:
@@ -137,15 +71,19 @@ class RunFolder:
         self.path, self._campaign = path, campaign
         results, learning = _columns(campaign)
         self.metrics = Sheet(path / METRICS, ["steps", "seconds", "games", "steps_per_second", *results, *learning])
-        self.evaluations = Sheet(path / EVALUATIONS, ["steps", "games", *results])
+        self.evaluations = Sheet(path / EVALUATIONS, ["steps", "games", *results, "copies"], Conditions._fields)
+        self.has_learned = False  # in this command, saved or not
         self._events = EventLog(path / EVENTS)
 
     def store_campaign(self) -> None:
         replace(self.path / CAMPAIGN_FILE, to_toml(self._campaign).encode())
+        replace(self.path / LOCATION, os.fsencode(self.path.resolve()))
 
     def resume(self) -> Checkpoint | None:
         """Go back to the newest sound checkpoint, or to the start if there has been none. A refusal changes nothing."""
         saved = None
+        for sheet in (self.metrics, self.evaluations):
+            sheet.rows()
         if candidates := checkpoints_of(self.path):
             saved, damages = checkpoint.load(self.path)
             _check_fits(self._campaign, saved, self.path / CAMPAIGN_FILE)
@@ -167,11 +105,13 @@ class RunFolder:
     def rewind(self, saved: Checkpoint | None) -> None:
         """Drop the metrics after a checkpoint. Evaluations all stay, as the best policy may be from any of them."""
         self.evaluations.rewind(math.inf)
-        rows = self.metrics.rewind(saved.counters.steps if saved else -1)
+        self.metrics.rewind(saved.counters.steps if saved else -1)
+        rows = self.metrics.rows()
         with writing(self.path / EVENTS):
             self._events.restart(rows)
 
     def record(self, row: Row) -> None:
+        self.has_learned = True
         self.metrics.append(row)
         with writing(self.path / EVENTS):
             self._events.append(row)
@@ -183,18 +123,22 @@ class RunFolder:
         for old in checkpoints_of(self.path)[KEPT_CHECKPOINTS:]:
             old.unlink()
 
-    def record_evaluation(self, saved: Checkpoint, row: Row) -> None:
-        """Keep the policy if none has scored better, or as well by a wider margin."""
+    def best(self) -> Checkpoint | None:
+        path = self.path / BEST
+        try:
+            return Checkpoint.read(path) if path.exists() else None
+        except DamagedError as damage:
+            note(f"{damage}; keeping it as {path.with_suffix(DAMAGED).name}")
+            with writing(path):
+                path.replace(path.with_suffix(DAMAGED))
+            return None
 
-        def merit(row: Row) -> tuple[float, float]:
-            points = "touchdowns" if "touchdowns" in row else "rounds"
-            return row["score"], row[points] - row[f"{points}_against"]
-
-        earlier = self.evaluations.rows()
-        if all(merit(row) >= merit(other) for other in earlier):
-            replace(self.path / BEST, saved.policy_only().encode())
-        if row not in earlier:
-            self.evaluations.append(row)
+    def record_evaluation(self, saved: Checkpoint, measured: Measurement) -> None:
+        """The best policy carries its own evaluation, and gives way only to one as good under the same conditions."""
+        best = self.best()
+        if not best or best.digest() == saved.digest() or measured.matches(best.evaluation):
+            replace(self.path / BEST, dataclasses.replace(saved.policy_only(), evaluation=measured).encode())
+        self.evaluations.append_new({"steps": saved.counters.steps, **measured.figures, **measured.conditions})
 
 
 def _fresh_path(name: str) -> Path:
@@ -224,15 +168,17 @@ def claim(path: Path | None, name: str, campaign: Campaign, resume: bool) -> Ite
     with lock:
         if not resume and (path / CAMPAIGN_FILE).exists():
             raise InputError(f"another command has just trained in {path}")
+        folder = RunFolder(path, campaign)
         try:
-            folder = RunFolder(path, campaign)
             if not resume:
                 folder.store_campaign()
                 folder.rewind(None)
             yield folder
         finally:
-            if not resume and not checkpoints_of(path):
-                for made in (CAMPAIGN_FILE, METRICS, EVALUATIONS, LOCK):
+            if folder.has_learned and not checkpoints_of(path):
+                note(f"No checkpoint could be saved. What the run recorded is kept in {path}.")
+            elif not resume and not checkpoints_of(path):
+                for made in (CAMPAIGN_FILE, METRICS, EVALUATIONS, LOCATION, LOCK):
                     (path / made).unlink(missing_ok=True)
                 for made in (EVENTS, CHECKPOINTS, REPLAYS):
                     shutil.rmtree(path / made, ignore_errors=True)

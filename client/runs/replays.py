@@ -16,7 +16,8 @@ from scrimmage.settings.campaign import Campaign
 from ..console import note
 from ..trials.players import Player
 from .campaigns import CAMPAIGN_FILE
-from .folder import RUNS, least_missed, writing
+from .files import writing
+from .folder import RUNS, least_missed
 from .labels import labels
 
 KEPT = 20  # of each kind, in each folder

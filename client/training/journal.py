@@ -9,7 +9,7 @@ from scrimmage.protocol.pb.campaign_pb2 import Result
 from scrimmage.settings.campaign import Campaign
 
 from ..console import clock
-from ..runs.folder import Row
+from ..runs.sheets import Row
 from ..trials.tally import Tally
 
 RECENT_GAMES = 200

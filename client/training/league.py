@@ -9,7 +9,8 @@ from scrimmage.protocol.pb.campaign_pb2 import Result
 from scrimmage.settings import campaign as settings
 
 from ..console import note
-from ..runs.folder import least_missed, replace, writing
+from ..runs.files import replace, writing
+from ..runs.folder import least_missed
 from ..trials.players import Player
 
 SNAPSHOTS = "snapshots"  # the folder within a run

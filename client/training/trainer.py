@@ -10,21 +10,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scrimmage.checkpoint import Checkpoint, Counters, Tensors
+from scrimmage.checkpoint import Checkpoint, Counters, Measurement, Tensors
 from scrimmage.errors import ScrimmageError
 from scrimmage.protocol.pb.campaign_pb2 import Result
 from scrimmage.settings.campaign import BloodBowlCampaign, Campaign
 from scrimmage.settings.deployment import Service
 
 from ..console import Gauge, note
-from ..runs.folder import CURVES, RunFolder, replace
+from ..runs.files import replace
+from ..runs.folder import BEST, CURVES, RunFolder
 from ..runs.replays import TrainingSample
 from ..services.faults import OutageError, Patience
 from ..services.remote import RemoteRun, introduce, learner_of
 from ..services.routes import outward_ips
 from ..tasks import before, first, together
 from ..trials.arena import Arena
-from ..trials.evaluation import evaluate
+from ..trials.evaluation import Conditions, evaluate
 from ..trials.params import Games, derive_seed
 from ..trials.players import Player, Seat, Seating
 from ..trials.tally import Tally
@@ -99,7 +100,8 @@ class Training:
             except OutageError as outage:
                 if len(self._replicas) > 1:
                     raise ScrimmageError(f"a replica of the learner was lost: {outage}") from None
-                self._folder.rewind(self.saved)
+                if self.saved:  # otherwise its rows are all that the run has to show, until it starts over
+                    self._folder.rewind(self.saved)
                 if not self._is_time_up():
                     await self._learner_patience.bear(outage)
                 since, lost = time.monotonic(), outage
@@ -121,6 +123,8 @@ class Training:
     async def _attempt(self, since: float) -> Checkpoint:
         """An outage that comes out of here is the learner's; the lanes deal with the others."""
         campaign, start = self._campaign, self.saved.counters if self.saved else Counters()
+        if not self.saved:
+            self._folder.rewind(None)
         league = League(campaign, self._folder.path, start.steps)
         self._arena.patience.recovered()
         self._journal, self._saved_at = Journal(campaign, start, since), time.monotonic()
@@ -134,6 +138,9 @@ class Training:
             with contextlib.suppress(ScrimmageError):  # the learner may be sound, whatever else has failed
                 if self._journal.steps > start.steps:
                     await self._finish()
+            with contextlib.suppress(ScrimmageError):  # if it is not, its last weights are still better than none
+                if not self.saved and (tensors := await self._replicas[0].save())["steps"]:
+                    self._keep(tensors)
             raise
         outage, saved = self._arena.standstill, await self._finish()
         if outage and not self._stop.is_set():
@@ -152,6 +159,7 @@ class Training:
         while not self._is_time_up():
             progress, *_ = await together(replica.report() for replica in self._replicas)
             journal.steps, journal.statistics = progress.steps, dict(progress.statistics)
+            self._folder.has_learned |= journal.steps > 0
             if journal.steps >= (campaign.steps or math.inf) or journal.games >= (campaign.games or math.inf):
                 return
             if league.is_snapshot_due(journal.steps):
@@ -173,7 +181,10 @@ class Training:
 
     async def _save(self) -> Checkpoint:
         self._saved_at = time.monotonic()
-        tensors = await self._replicas[0].save()
+        return self._keep(await self._replicas[0].save())
+
+    def _keep(self, tensors: Tensors) -> Checkpoint:
+        self._folder.has_learned |= bool(tensors["steps"])
         if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
             raise ScrimmageError("the weights are no longer finite; try a lower learning rate")
         if row := self._journal.row(int(tensors["steps"])):
@@ -234,12 +245,21 @@ class Training:
                 await self._draw_curves()
 
     async def _evaluate(self, saved: Checkpoint) -> Tally:
+        """The best policy so far plays again first, unless its own result is known to compare with this one's."""
+        conditions, best = Conditions.of(self._campaign, self._opponent)._asdict(), self._folder.best()
+        if best and best.digest() != saved.digest():  # noqa: SIM102
+            if self._opponent.foreign or not best.evaluation or best.evaluation.conditions != conditions:
+                await self._measure(str(self._folder.path / BEST), best, conditions)
+        self._evaluation = tally = await self._measure("the run", saved, conditions)
+        return tally
+
+    async def _measure(self, name: str, saved: Checkpoint, conditions: dict[str, str]) -> Tally:
         """On the run's own evaluation games, which neither training nor `scrimmage eval` plays."""
-        campaign, players = self._campaign, (Player.of("the run", saved), self._opponent)
+        campaign, players = self._campaign, (Player.of(name, saved).for_rules(self._campaign), self._opponent)
         seed = derive_seed("validation", campaign.seed)
-        self._evaluation = tally = await evaluate(self._arena, campaign, players, campaign.evaluation.games, seed)
-        row = {"steps": saved.counters.steps, "games": tally.games, **tally.figures(campaign.game)}
-        self._folder.record_evaluation(saved, row)
+        tally = await evaluate(self._arena, campaign, players, campaign.evaluation.games, seed)
+        figures = {"games": tally.games, "copies": tally.copies, **tally.figures(campaign.game)}
+        self._folder.record_evaluation(saved, Measurement(conditions, figures, tally.merit()))
         return tally
 
     async def _draw_curves(self) -> None:

@@ -1,13 +1,16 @@
 """A fixed set of seeded games between two players. How they are spread over trials changes no result."""
 
 import contextlib
+import importlib.metadata
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from scrimmage.errors import InputError, ScrimmageError
 from scrimmage.protocol.actor import BLOOD_BOWL_CLASS
 from scrimmage.protocol.pb.campaign_pb2 import Result
+from scrimmage.replays import RULES
 from scrimmage.settings.campaign import MAX_GAMES_PER_TRIAL, BloodBowlCampaign, Campaign, parse_campaign
 from scrimmage.settings.deployment import Service
 
@@ -23,6 +26,31 @@ BLOOD_BOWL_AT_ONCE = {"native": 512, "botbowl": 16}
 MAX_LANES = 512
 RECORDED_GAMES = 4
 GAMES_PER_SLOT = 8  # in one trial: enough to keep its slots full, few enough to replay after an outage
+
+
+class Conditions(NamedTuple):
+    """What a policy is measured against. Two results compare only if all of it is the same."""
+
+    opponent: str
+    opponent_digest: str  # of a trained opponent's weights
+    rules: str
+    temperature: str
+    version: str
+    seed: str
+
+    @classmethod
+    def of(cls, campaign: Campaign, opponent: Player) -> "Conditions":
+        """Those of a run's own evaluations."""
+        rules = campaign.model_dump(include={"game", "size", "engine", "raw_mask", "target_score"})
+        rules |= {"games": campaign.evaluation.games, "rules_version": RULES}
+        return cls(
+            opponent.name,
+            opponent.saved.digest() if opponent.saved else "",
+            " ".join(f"{key}={value}".lower() for key, value in rules.items()),
+            f"{campaign.learner.FROZEN_TEMPERATURE:g}",
+            importlib.metadata.version("scrimmage"),
+            str(campaign.seed),
+        )
 
 
 def line_up(players: Sequence[Player], chosen: Mapping[str, object]) -> tuple[Campaign, list[Player]]:

@@ -33,6 +33,13 @@ class Seat(NamedTuple):
 Seating = Callable[[int], Awaitable[Seat]]  # successive numbers spread over a service's instances
 
 
+def named_path(text: str) -> Path | None:
+    """The path that a player's name stands for, unless it is a built-in player or an address."""
+    if not text or text.lower() in (*SCRIPTED, champion.NAME) or text.startswith("grpc://"):
+        return None
+    return Path(os.path.expanduser(text))  # noqa: PTH111 (pathlib raises for an unknown user)
+
+
 @dataclass(frozen=True)
 class Player:
     """Exactly one of: a scripted service, a checkpoint on its learner's service, or someone else's actor.
@@ -62,8 +69,7 @@ class Player:
                 return cls(text, foreign=Seat(Address.parse(found[1]), found[2], None))
             except ValueError as error:
                 raise InputError(f"{text}: {error}") from None
-        path = Path(os.path.expanduser(text))  # noqa: PTH111 (pathlib raises for an unknown user)
-        if not text or not os.path.exists(path):  # noqa: PTH110 (and for too long a name)
+        if not (path := named_path(text)) or not os.path.exists(path):  # noqa: PTH110 (pathlib raises for a long name)
             raise InputError(
                 f"unknown player {text!r}: it is not random, heuristic, champion, a run folder, a checkpoint file "
                 "or a grpc:// address"

@@ -64,6 +64,10 @@ class Tally:
         """Of each game, in an interval or a rating."""
         return 1 - self.copies / self.games
 
+    def merit(self) -> list[float]:
+        """What ranks two results over the same games: the score, and then the margin."""
+        return [(self.wins + self.draws / 2) / self.games, (self.points - self.points_against) / self.games]
+
     def interval(self) -> tuple[float, float]:
         return wilson_interval(self.wins * self.weight, self.games - self.copies)
 

@@ -19,7 +19,8 @@ from scrimmage.settings.campaign import Campaign
 from ..runs import campaigns
 from ..runs.campaigns import CAMPAIGN_FILE
 from ..runs.curves import smooth
-from ..runs.folder import EVALUATIONS, METRICS, Row, RunFolder, Sheet
+from ..runs.folder import EVALUATIONS, METRICS, RunFolder
+from ..runs.sheets import Row, Sheet
 from ..training import curriculum
 from ..training.journal import ROW_SHARE
 from ..trials.players import SCRIPTED, Player
@@ -94,10 +95,7 @@ class Library:
     def _rows(self, sheet: Sheet) -> list[Row]:
         if _stamp(self._inside(sheet.path))[1] > MAX_SHEET_BYTES:
             raise InputError(f"{sheet.path} is over the limit of 32 MB")
-        try:
-            rows = sheet.rows()
-        except TypeError:
-            raise InputError(f"{sheet.path} is damaged") from None
+        rows = sheet.rows()
         if not all(abs(row["steps"]) < MAX_FIGURE for row in rows):
             raise InputError(f"{sheet.path} is damaged (a number of steps is not finite)")
         return [{key: value for key, value in row.items() if abs(value) < MAX_FIGURE} for row in rows]
@@ -120,9 +118,8 @@ class Library:
             self._check_checkpoints(run)
             folder = RunFolder(run, campaign)
             rows, evaluations = self._rows(folder.metrics), self._rows(folder.evaluations)
+            evaluations = [row for row in evaluations if "win_rate" in row]
             points = points_name(campaign.game)
-            played = [row for row in rows if {"wins", "draws", "losses"} <= row.keys()]
-            played = [row for row in played if row["wins"] + row["draws"] + row["losses"] > 0]
             columns = {"win_rate": "win_rate", "points": points, "reward": "reward"}
             return {
                 "name": name,
@@ -132,7 +129,7 @@ class Library:
                 **{key: rows[-1].get(key, 0) if rows else 0 for key in ("steps", "games", "seconds")},
                 "first_stage": curriculum.first_stage(campaign),
                 "evaluation": evaluations[-1] if evaluations else None,
-                "curves": {key: smooth(played, column) for key, column in columns.items()},
+                "curves": {key: smooth(rows, column) for key, column in columns.items()},
                 "settings": campaigns.to_toml(campaign),
             }
         except (InputError, OSError) as error:

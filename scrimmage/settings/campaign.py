@@ -1,7 +1,7 @@
 """What a campaign file may say. The docstring of each key becomes its comment in `scrimmage campaign NAME`."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -58,6 +58,8 @@ class Rewards(Settings):
 
 class A2C(Settings):
     """The advantage actor-critic learner."""
+
+    FROZEN_TEMPERATURE: ClassVar[float] = 0.5  # favours its best action, yet is not stuck in one only just ahead
 
     network: Annotated[Literal["scorer", "planner", "cnn"], AnyCase] = "scorer"
     """The "scorer" scores the legal actions, and the "planner" whole moves; "cnn" is the tutorial's network."""
@@ -137,6 +139,8 @@ class Curriculum(Settings):
 
 class DQN(Settings):
     """The deep Q-network learner."""
+
+    FROZEN_TEMPERATURE: ClassVar[float] = 0.0  # greedy
 
     hidden: int = Field(default=32, ge=1, le=1024)
     """Width of the hidden layer."""
