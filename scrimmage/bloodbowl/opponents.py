@@ -1,14 +1,19 @@
 """The coaches that play in the user's own process: by name, by path, or as objects."""
 
+import hashlib
 import os
 import pkgutil
 from collections.abc import Mapping
 from types import MappingProxyType
 
+import numpy as np
+
 from scrimmage import champion
+from scrimmage.compiled.jit import Array
 from scrimmage.errors import InputError
 
 from .bots import Bot, Policy, heuristic, random
+from .state import Game
 
 SCRIPTED: Mapping[str, Bot] = MappingProxyType({"random": random.choose, "heuristic": heuristic.choose})
 POLICY_LOADER = "scrimmage.a2c_agent.policy:load_bot"  # imports PyTorch, so it is looked up only for a trained player
@@ -40,3 +45,30 @@ def start(coach: Coach, size: int) -> Bot:
         found.check_size(size)
         return found.session()
     return found
+
+
+def _digest(*parts: object) -> int:
+    return int.from_bytes(hashlib.blake2b(repr(parts).encode(), digest_size=8).digest())
+
+
+class _Blindfolded:
+    """Shows a bot copies of the games, with other dice, and other numbers, since a game's own fixes its dice."""
+
+    def __init__(self, bot: Bot, slots: int) -> None:
+        self._bot, self._copies = bot, np.zeros(slots, Game.dtype)
+
+    def __call__(self, games: Array, slots: Array, seed: int, numbers: Array) -> Array:
+        rows = f"V{games.itemsize}"  # NumPy copies plain bytes far faster than records
+        self._copies.view(rows)[slots] = games.view(rows)[slots]
+        aliases = np.array([_digest(seed, number) for number in numbers.tolist()], np.uint64)
+        self._copies["generator"][slots] = aliases * (2 * games["decisions"][slots].astype(np.uint64) + 3)
+        actions = np.asarray(self._bot(self._copies, slots.copy(), seed, aliases))
+        if actions.shape != slots.shape or actions.dtype.kind not in "iu":
+            raise InputError(f"the opponent should return {len(slots)} integers, not {actions.dtype} {actions.shape}")
+        return actions.astype(np.int64)
+
+
+def seat(coach: Coach, size: int, slots: int) -> Bot:
+    """A bot that may be handed a table's own games. Only the scripted ones, which never read the dice, see those."""
+    bot = start(coach, size)
+    return bot if bot in SCRIPTED.values() else _Blindfolded(bot, slots)

@@ -57,7 +57,7 @@ def transfer(ledger: Ledger, side: int, amount: float) -> None:
 
 @rule
 def _shape(g: Game, ledger: Ledger, worth: Array) -> None:
-    """Both terms are differences within a drive, so no round trip earns anything."""
+    """Both terms are differences within a drive, so no round trip earns anything. A drive's end takes nothing back."""
     in_play = g.ball != NOWHERE and not g.in_air and g.prompt != Prompt.TOUCHBACK
     for side in (HOME, AWAY):
         now = potential(g, side) if in_play else 0

@@ -1,6 +1,6 @@
 """Many games side by side, each in a slot, on either engine, with their rewards."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -46,13 +46,20 @@ class Table:
     """Slots and actions are int64 arrays. Sides are HOME and AWAY."""
 
     def __init__(self, engine: Engine, rewards: Rewards, *, ask_forced: bool, step_limit: int = 0) -> None:
-        self.games = engine.games
-        self.numbers = np.zeros(len(self.games), np.uint64)
+        self.numbers, self._ledgers = np.zeros(len(engine.games), np.uint64), np.zeros(len(engine.games), Ledger.dtype)
+        self._engine, self._worth, self._ask_forced, self._step_limit = engine, weights(rewards), ask_forced, step_limit
+        self._take_views()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Copying and pickling turn each view into an array of its own, which play would never change."""
+        vars(self).update(state)
+        self._take_views()
+
+    def _take_views(self) -> None:
+        self.games = self._engine.games
         self.sides = self.games["side"]  # to act, or NOBODY
         self.scores = self.games["teams"]["score"]
-        self._ledgers = np.zeros(len(self.games), Ledger.dtype)
         self.totals = self._ledgers["total"]
-        self._engine, self._worth, self._ask_forced, self._step_limit = engine, weights(rewards), ask_forced, step_limit
         self._legal, self._legal_counts = self.games["legal"], self.games["legal_count"]
         self._unpaid, self._asked = self._ledgers["unpaid"], self._ledgers["asked"]
 

@@ -53,7 +53,9 @@ class Rewards(Settings):
     progress: Reward = 0.005
     """Per square that a side's carrier advances; taken back when he retreats."""
     potential: Reward = 0.06
-    """Per square by which a side's nearest player nears the ball or, holding it, the end zone."""
+    """Per square that a side's nearest player nears the ball or its carrier the end zone; winning the ball also pays
+    the ground behind it, and losing it takes that back. A drive's end takes nothing back, so this can change the best
+    policy."""
 
 
 class A2C(Settings):

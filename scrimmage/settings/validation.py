@@ -20,6 +20,12 @@ class Settings(pydantic.BaseModel):
         extra="forbid", frozen=True, strict=True, allow_inf_nan=False, use_attribute_docstrings=True
     )
 
+    @pydantic.field_validator("*", mode="before")
+    @classmethod
+    def _plain(cls, value: Any) -> Any:
+        """A NumPy scalar counts as the Python value that it holds."""
+        return value.item() if getattr(value, "ndim", None) == 0 else value
+
     @staticmethod
     def spell(key: str) -> str:
         """A key as users write it."""

@@ -50,7 +50,7 @@ class BloodBowlAECEnv(AECEnv):  # type: ignore[misc]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         if seed is not None:
-            self._generator = seeding.np_random(seed)[0]
+            self._generator = seeding.np_random(base.as_seed(seed))[0]
         base.deal(self._table, self._slots, self._generator)
         self.agents = list(AGENTS)
         self._cumulative_rewards = dict.fromkeys(AGENTS, 0.0)

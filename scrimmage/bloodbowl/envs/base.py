@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 from gymnasium import spaces
+from pydantic import Field
 
 from scrimmage.bloodbowl.observation import LAYERS, vector_length
 from scrimmage.bloodbowl.presentation.drawing import as_picture, as_text
@@ -38,6 +39,14 @@ class SoloOptions(Options):
     side: Literal["home", "away", "random"] = "home"
 
 
+class VectorOptions(SoloOptions):
+    """With the keywords that `gymnasium.make` would handle itself, and `make_vec` passes on."""
+
+    num_envs: int = Field(ge=1)
+    max_episode_steps: int | None = Field(default=None, ge=-1)  # -1 is Gymnasium's "no limit"
+    disable_env_checker: bool | None = None  # it checks no vector environment
+
+
 def make_table(options: Options, slots: int) -> Table:
     return Table(NativeEngine(options.size, slots, options.raw_mask), options.rewards, ask_forced=options.ask_forced)
 
@@ -50,6 +59,11 @@ def observation_space(size: int) -> spaces.Space[Any]:
     spatial = spaces.Box(0.0, 1.0, (LAYERS, BOARDS[size].height, BOARDS[size].width), np.float32)
     vector = spaces.Box(0.0, LARGEST_IN_VECTOR, (vector_length(size),), np.float32)
     return spaces.Dict({"spatial": spatial, "vector": vector})
+
+
+def as_seed(seed: int | None) -> int | None:
+    """Gymnasium refuses NumPy's integers."""
+    return int(seed) if isinstance(seed, np.integer) else seed
 
 
 def as_actions(action: Any) -> Array:

@@ -42,7 +42,7 @@ class BloodBowlEnv(gymnasium.Env[Seen, Any]):
 
     def __init__(self, **options: Any) -> None:
         self.options = validate(base.SoloOptions, options, NAME)
-        self._opponent = opponents.start(self.options.opponent, self.options.size)
+        self._opponent = opponents.seat(self.options.opponent, self.options.size, 1)
         self.render_mode = self.options.render_mode
         self.observation_space = base.observation_space(self.options.size)
         self.action_space = gymnasium.spaces.Discrete(action_count(self.options.size))
@@ -51,7 +51,7 @@ class BloodBowlEnv(gymnasium.Env[Seen, Any]):
         self._side, self._playing = HOME, False
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Seen, Info]:
-        super().reset(seed=seed)
+        super().reset(seed=base.as_seed(seed))
         base.deal(self._table, self._slots, self.np_random)
         self._sides = _draw_sides(self.options, 1, self.np_random)
         self._side = int(self._sides[0])
@@ -105,25 +105,28 @@ class BloodBowlVectorEnv(VectorEnv[Seen, Array, Array]):
     metadata = base.METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
     def __init__(self, num_envs: int = 1, **options: Any) -> None:
-        if not isinstance(num_envs, int | np.integer) or num_envs < 1:
-            raise InputError(f"{NAME}: num_envs cannot be {num_envs!r}: it should be a whole number from 1")
-        self.options = validate(base.SoloOptions, options, NAME)
-        self._opponent = opponents.start(self.options.opponent, self.options.size)
-        self.num_envs, self.render_mode = num_envs, self.options.render_mode
+        self.options = validate(base.VectorOptions, options | {"num_envs": num_envs}, NAME)
+        self.num_envs = num_envs = self.options.num_envs
+        self.render_mode = self.options.render_mode
+        self._opponent = opponents.seat(self.options.opponent, self.options.size, num_envs)
         self.single_observation_space = base.observation_space(self.options.size)
         self.single_action_space = gymnasium.spaces.Discrete(action_count(self.options.size))
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._table, self._slots = base.make_table(self.options, num_envs), np.arange(num_envs)
         self._sides, self._ended = np.zeros(num_envs, np.int64), np.ones(num_envs, np.bool_)
+        self._steps, self._forfeited = np.zeros(num_envs, np.int64), np.zeros(num_envs, np.bool_)
         self._masks: Array | None = None
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Seen, Info]:
-        if options and "reset_mask" in options:
-            raise InputError(f"{NAME} resets all games together, and each by itself when it ends; drop reset_mask")
-        super().reset(seed=seed)
-        self._deal(self._slots)
-        return self._advance(np.zeros(self.num_envs, np.bool_))
+        chosen = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, np.bool_)))
+        if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:
+            raise InputError(f"reset_mask should be {self.num_envs} bools, not {chosen.dtype} {chosen.shape}")
+        if self._masks is None and not chosen.all():
+            raise ResetNeeded("the first reset() must start every game")
+        super().reset(seed=base.as_seed(seed))
+        self._deal(self._slots[chosen])
+        return self._advance(self._forfeited & ~chosen)
 
     def step(self, actions: Array) -> tuple[Seen, Array, Array, Array, Info]:
         if self._masks is None:
@@ -132,12 +135,13 @@ class BloodBowlVectorEnv(VectorEnv[Seen, Array, Array]):
         if actions.shape != (self.num_envs,) or actions.dtype.kind not in "iu":
             raise InputError(f"actions should be {self.num_envs} integers, not {actions.dtype} {actions.shape}")
         illegal = self._play(self._slots[~self._ended], actions.astype(np.int64))
+        self._steps += 1
         if self._ended.any():
             self._deal(self._slots[self._ended])
         seen, info = self._advance(illegal)
         rewards = self._table.collect(self._slots, self._sides)
         rewards[illegal] = base.FORFEIT_REWARD
-        return seen, rewards, self._ended.copy(), np.zeros(self.num_envs, np.bool_), info
+        return seen, rewards, (self._table.sides == NOBODY) | illegal, self._is_truncated(), info
 
     def action_masks(self) -> Array:
         """bool [games, actions]: which are legal now. A game that has ended offers START_GAME, so no row is empty."""
@@ -148,7 +152,11 @@ class BloodBowlVectorEnv(VectorEnv[Seen, Array, Array]):
     def render(self) -> tuple[Any, ...]:
         return tuple(base.render(self.options, game) for game in self._table.games)
 
+    def _is_truncated(self) -> Array:
+        return np.equal(self._steps, self.options.max_episode_steps or -1)
+
     def _deal(self, slots: Array) -> None:
+        self._steps[slots] = 0
         base.deal(self._table, slots, self.np_random)
         self._sides[slots] = _draw_sides(self.options, len(slots), self.np_random)
 
@@ -171,10 +179,11 @@ class BloodBowlVectorEnv(VectorEnv[Seen, Array, Array]):
         table, others = self._table, 1 - self._sides
         while len(slots := (table.sides == others).nonzero()[0]):
             _play_opponent(self._opponent, table, slots)
-        self._ended = (table.sides == NOBODY) | illegal
+        terminated = (table.sides == NOBODY) | illegal
+        self._ended, self._forfeited = terminated | self._is_truncated(), illegal.copy()
         spatial, vector, masks = observe(table.games)
         masks[illegal] = False
-        masks[self._ended, Action.START_GAME] = True
+        masks[terminated, Action.START_GAME] = True
         self._masks = masks
         info = {
             "action_mask": masks.view(np.int8),
