@@ -91,11 +91,16 @@ def bounce(g: Game, how: int) -> None:
 
 
 @rule
-def throw_in(g: Game, origin: int) -> None:
-    g.ball = origin
+def throw_in_direction(g: Game, origin: int, d3: int) -> int:
     row = (y_of(origin) > 1) + (y_of(origin) == g.height - 2)
     column = (x_of(origin) > 1) + (x_of(origin) == g.width - 2)
-    direction = _THROW_INS[row, column, roll(g, 3) - 1]
+    return int(_THROW_INS[row, column, d3 - 1])
+
+
+@rule
+def throw_in(g: Game, origin: int) -> None:
+    g.ball = origin
+    direction = throw_in_direction(g, origin, roll(g, 3))
     squares = roll(g, 3) if g.size == 1 else roll(g, 6) if g.size <= 5 else roll_2d6(g)[0]
     for _ in range(squares):
         if not travel(g, direction):

@@ -64,6 +64,17 @@ def roll_block(g: Game, step: Step) -> None:
 
 
 @rule
+def face_effect(g: Game, attacker: int, defender: int, face: int) -> tuple[bool, bool, bool]:
+    """Whether the attacker falls, the defender falls, and the defender is pushed back."""
+    if face == Action.SELECT_ATTACKER_DOWN:
+        return True, False, False
+    if face == Action.SELECT_BOTH_DOWN:
+        return not has_skill(g, attacker, Skill.BLOCK), not has_skill(g, defender, Skill.BLOCK), False
+    stumbles = face == Action.SELECT_DEFENDER_STUMBLES and not has_skill(g, defender, Skill.DODGE)
+    return False, stumbles or face == Action.SELECT_DEFENDER_DOWN, True
+
+
+@rule
 def answer_block(g: Game, action: int) -> None:
     attacker, defender = g.active, g.target
     if action == Action.USE_REROLL:
@@ -71,18 +82,15 @@ def answer_block(g: Game, action: int) -> None:
         resume(g, Step(Task.BLOCK + 0, NOBODY, 0, 0, 0), Stage.REROLLED)
     elif action == Action.DONT_USE_REROLL:
         ask_for_die(g)
-    elif action == Action.SELECT_ATTACKER_DOWN:
-        schedule(g, Task.KNOCK_DOWN, attacker, detail=WITH_TURNOVER)
-    elif action == Action.SELECT_BOTH_DOWN:
-        if not has_skill(g, attacker, Skill.BLOCK):
-            schedule(g, Task.KNOCK_DOWN, attacker, detail=WITH_TURNOVER)
-        if not has_skill(g, defender, Skill.BLOCK):
-            schedule(g, Task.KNOCK_DOWN, defender)
     else:
-        stumbles = action == Action.SELECT_DEFENDER_STUMBLES and not has_skill(g, defender, Skill.DODGE)
-        falls = stumbles or action == Action.SELECT_DEFENDER_DOWN
-        g.pushing = True
-        schedule(g, Task.CHOOSE_PUSH, defender, g.players[attacker].square, FLOORED if falls else SHOVED)
+        attacker_falls, falls, pushed = face_effect(g, attacker, defender, action)
+        if attacker_falls:
+            schedule(g, Task.KNOCK_DOWN, attacker, detail=WITH_TURNOVER)
+        if pushed:
+            g.pushing = True
+            schedule(g, Task.CHOOSE_PUSH, defender, g.players[attacker].square, FLOORED if falls else SHOVED)
+        elif falls:
+            schedule(g, Task.KNOCK_DOWN, defender)
 
 
 @rule

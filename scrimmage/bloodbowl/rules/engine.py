@@ -145,7 +145,7 @@ def start(games: Array, slots: Array, seed: np.uint64, numbers: Array) -> None:
 def play(games: Array, slots: Array, actions: Array) -> int:
     """One decision in each of `slots`. If an action is illegal, none is played and its place is returned; else -1."""
     for i, slot in enumerate(slots):
-        if not is_legal(games[slot], actions[i]):
+        if games[slot].depth < 0 or not is_legal(games[slot], actions[i]):  # below 0, the stack is not known
             return i
     for i, slot in enumerate(slots):
         decide(games[slot], actions[i])

@@ -7,10 +7,10 @@ die of a block against a stronger player.
 from scrimmage.compiled.jit import rule
 
 from ..actions import Action, index_of, square_at
-from ..state import NOBODY, Declared, Game, Place, Prompt, Turn, Weather
+from ..state import NOBODY, Declared, Game, Place, Prompt, Turn
 from .blocking import squares_behind
 from .kickoff import can_take_high_kick
-from .odds import BOMB, SHORT, blitz_cost, pass_range
+from .odds import blitz_cost, can_throw
 from .passing import can_intercept
 from .pitch import (
     DIRECTIONS,
@@ -63,11 +63,10 @@ def offer_declarations(g: Game) -> None:
 @rule
 def offer_passes(g: Game) -> None:
     origin = g.players[g.active].square
-    longest = SHORT if g.weather == Weather.BLIZZARD else BOMB
     for y in range(1, g.height - 1):
         for x in range(1, g.width - 1):
             square = square_at(x, y)
-            if square != origin and pass_range(origin, square) <= longest:
+            if can_throw(g, origin, square):
                 offer_at(g, Action.PASS, square)
 
 

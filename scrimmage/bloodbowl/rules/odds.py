@@ -64,6 +64,11 @@ def pass_range(origin: int, target: int) -> int:
 
 
 @rule
+def can_throw(g: Game, origin: int, target: int) -> bool:
+    return target != origin and pass_range(origin, target) <= (SHORT if g.weather == Weather.BLIZZARD else BOMB)
+
+
+@rule
 def pass_modifier(g: Game, p: int, target: int) -> int:
     origin = g.players[p].square
     return SHORT - pass_range(origin, target) - markers(g, p, origin) - (g.weather == Weather.VERY_SUNNY)
