@@ -34,7 +34,7 @@ def install(host: Host) -> None:
             raise InputError("the A2C actor plays only Blood Bowl")
         if settings.frozen:
             return FrozenRun(campaign, tensors)
-        timeout = 2 * campaign.timeout_seconds + campaign.patience_seconds
+        timeout = campaign.stall_seconds + 2 * campaign.timeout_seconds + campaign.patience_seconds
         return LearningRun(
             campaign, tensors, Replicas(settings, host.deployment, timeout) if settings.replicas > 1 else None
         )

@@ -8,6 +8,7 @@ from typing import Any
 
 import grpc
 
+from scrimmage.protocol import tasks
 from scrimmage.protocol.pb.trunk_pb2_grpc import TrunkStub
 from scrimmage.protocol.transport import dial
 from scrimmage.protocol.trunk import Line, Trunk
@@ -60,7 +61,7 @@ class Channels:
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         """The event loop alone would not keep a task alive."""
-        task = asyncio.create_task(work)
+        task = tasks.spawn(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         return task

@@ -11,6 +11,7 @@ from typing import Any, Protocol
 import grpc
 from google.protobuf.message import DecodeError
 
+from scrimmage.protocol.tasks import spawn
 from scrimmage.protocol.transport import MAX_BACKLOG, MAX_BACKLOG_BYTES, Context
 from scrimmage.settings.deployment import Address
 
@@ -81,7 +82,7 @@ class Link:
     async def serve(self, context: Context) -> None:
         """Carry the stream of a participant that called the orchestrator, until either side ends it."""
         self._task = asyncio.current_task()
-        reader = asyncio.create_task(self._read(context.read))
+        reader = spawn(self._read(context.read))
         try:
             await self._write(context.write)
         finally:
@@ -92,7 +93,7 @@ class Link:
     async def _call(self, channels: Channels, address: Address, method: str, metadata: Metadata) -> None:
         with channels.use(address) as channel:
             call = channel.open(method, metadata)
-            writer = asyncio.create_task(self._write(call.write, call.done_writing))
+            writer = spawn(self._write(call.write, call.done_writing))
             try:
                 await self._read(call.read)
                 await writer  # grpcio never frees an operation that is cancelled on its way

@@ -1,5 +1,6 @@
 """Real services and the real command, as processes on loopback."""
 
+import contextlib
 import csv
 import json
 import os
@@ -11,8 +12,11 @@ import time
 import urllib.request
 from pathlib import Path
 
+from prometheus_client import CollectorRegistry
 from prometheus_client.parser import text_string_to_metric_families
 
+from scrimmage.protocol.serving import Host
+from scrimmage.protocol.transport import new_server
 from scrimmage.settings.deployment import Deployment, Service
 
 ROOT = Path(__file__).parent.parent
@@ -61,6 +65,19 @@ def rows(run, name="metrics.csv"):
         return []
     with (run / name).open() as file:
         return [{key: float(value) for key, value in row.items() if value} for row in csv.DictReader(file)]
+
+
+@contextlib.asynccontextmanager
+async def serving(install):
+    """A stand-in for a service, in this process. Gives its port."""
+    host = Host(new_server(), CollectorRegistry(), Deployment())
+    port = host.server.add_insecure_port("127.0.0.1:0")
+    install(host)
+    await host.server.start()
+    try:
+        yield str(port)
+    finally:
+        await host.server.stop(0)
 
 
 class Process:

@@ -33,6 +33,7 @@ def test_an_error_that_cannot_be_written_keeps_its_status(tmp_path):
         (("train", "botbowl-1", "--out", "run"), signal.SIGINT),
         (("train", "botbowl-1", "--out", "run"), signal.SIGTERM),
         (("eval", "random"), signal.SIGINT),
+        (("compile",), signal.SIGTERM),
     ],
 )
 def test_a_stop_during_the_first_compile_is_prompt_and_leaves_nothing(arguments, number, tmp_path):
@@ -44,3 +45,22 @@ def test_a_stop_during_the_first_compile_is_prompt_and_leaves_nothing(arguments,
     assert "Compiling the engine" in finish(process, status=130, seconds=10)[1]
     assert not [compiler for compiler in compilers if compiler.is_running()]
     assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "number", "status"),
+    [
+        (("eval", "random"), signal.SIGTERM, 130),
+        (("tournament", "random", "heuristic"), signal.SIGHUP, 130),
+        (("eval", "random"), signal.SIGKILL, -signal.SIGKILL),
+    ],
+)
+def test_a_stopped_private_service_ends_with_its_command(arguments, number, status, stack):
+    games, games_before = stack["environment"].metric, stack["environment"].metric("scrimmage_games_total")
+    process = stack.launch(*arguments, "--game", "rps", "--games", 1_000_000, env={"ORCHESTRATOR_PORT": "0"})
+    wait_until(lambda: games("scrimmage_games_total") > games_before)
+    (orchestrator,) = psutil.Process(process.pid).children()
+    orchestrator.suspend()
+    process.send_signal(number)
+    finish(process, status, seconds=10)
+    wait_until(lambda: not orchestrator.is_running() or orchestrator.status() == "zombie", 10)

@@ -1,15 +1,13 @@
 """Services that fail in ways that trying again does not mend. Each stand-in is a gRPC server in this process."""
 
 import asyncio
-import contextlib
 import signal
 
 import grpc
 import numpy as np
 import pytest
 import safetensors.numpy
-from prometheus_client import CollectorRegistry
-from support import finish
+from support import finish, serving
 
 from scrimmage import checkpoint
 from scrimmage.bloodbowl.bots.random import choose
@@ -21,23 +19,10 @@ from scrimmage.client.trials.players import Player
 from scrimmage.errors import ScrimmageError
 from scrimmage.protocol.actor import BLOOD_BOWL_CLASS, RPS_CLASS, serve_actor
 from scrimmage.protocol.pb import campaign_pb2, campaign_pb2_grpc, cogment_pb2, cogment_pb2_grpc
-from scrimmage.protocol.serving import Host
-from scrimmage.protocol.transport import new_server, until_cancelled
+from scrimmage.protocol.transport import until_cancelled
 from scrimmage.rps import MOVES, ScriptedPlayer
 from scrimmage.settings.campaign import BloodBowlCampaign
 from scrimmage.settings.deployment import Deployment
-
-
-@contextlib.asynccontextmanager
-async def serving(install):
-    host = Host(new_server(), CollectorRegistry(), Deployment())
-    port = host.server.add_insecure_port("127.0.0.1:0")
-    install(host)
-    await host.server.start()
-    try:
-        yield str(port)
-    finally:
-        await host.server.stop(0)
 
 
 def test_an_evaluation_gives_up_on_an_actor_that_crashes_in_one_game(stack):

@@ -4,8 +4,7 @@ import asyncio
 import contextlib
 import json
 import shlex
-import signal
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import click
@@ -22,7 +21,8 @@ from ..runs.folder import RunFolder, claim
 from ..runs.replays import keep_evaluation
 from ..services.processes import compile_once, running
 from ..services.remote import learner_of
-from ..tasks import before, first
+from ..signals import run_until_stopped, stop_requests
+from ..tasks import before
 from ..training import curriculum
 from ..training.trainer import Outcome, Training
 from ..trials import evaluation
@@ -30,30 +30,6 @@ from ..trials.arena import open_arena
 from ..trials.params import derive_seed
 from ..trials.players import Player
 from ..trials.tally import Tally
-
-
-@contextlib.contextmanager
-def _stop_requests() -> Iterator[asyncio.Event]:
-    """The first Ctrl-C asks for an orderly stop. A second one ends the process, and its services follow."""
-    loop, stop = asyncio.get_running_loop(), asyncio.Event()
-    under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
-    heeded = [signal.SIGINT, signal.SIGTERM, *([] if under_nohup else [signal.SIGHUP])]
-
-    def announce() -> None:
-        if not stop.is_set():
-            note("Stopping; Ctrl-C again ends at once.")
-        stop.set()
-
-    def request(number: int, frame: object) -> None:
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-        loop.call_soon_threadsafe(announce)
-
-    previous = {number: signal.signal(number, request) for number in heeded}
-    try:
-        yield stop
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
 
 
 def _resume_hint(run: Path, steps: int) -> str:
@@ -114,7 +90,7 @@ def train(campaign: Campaign, name: str, path: Path | None, resume: bool, began:
                 raise
 
     async def run() -> bool:
-        with _stop_requests() as stop, claim(path, name, campaign, resume) as folder:
+        with stop_requests() as stop, claim(path, name, campaign, resume) as folder:
             if not (outcome := await learn(folder, stop)):
                 note("Stopped with nothing new to save.")
                 return False
@@ -141,7 +117,7 @@ def evaluate(
                 return await evaluation.evaluate(arena, rules, players, games, dice, at_once, show, recorded)
 
     with evaluation.suggesting_rps(named, chosen):
-        tally = uvloop.run(play())
+        tally = run_until_stopped(play())
     keep_evaluation(recorded, rules, players)
     if as_json:
         setting = rules.model_dump(include={"game", "size", "engine", "raw_mask"})
@@ -164,8 +140,5 @@ def serve(names: Sequence[str]) -> None:
             click.echo("Ready. Ctrl-C stops.")
             await asyncio.Event().wait()
 
-    async def until_stopped() -> None:
-        with _stop_requests() as stop:
-            await first(keep_up(), stop.wait())
-
-    uvloop.run(until_stopped())
+    with contextlib.suppress(KeyboardInterrupt):  # the only way to end
+        run_until_stopped(keep_up())

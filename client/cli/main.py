@@ -1,6 +1,7 @@
 """The commands and their options. Each imports what it needs only when it runs, so that `--help` is instant."""
 
 import os
+import signal
 import sys
 import time
 from pathlib import Path
@@ -209,17 +210,19 @@ def gif(replay: Path, start: int, end: int | None, out: Path | None) -> None:
 @scrimmage.command("compile")
 def compile_engine() -> None:
     """Compile the engine now, instead of on first use, and repair its cache."""
-    import uvloop
-
     from ..services.processes import compile_all
+    from ..signals import run_until_stopped
 
-    uvloop.run(compile_all())
+    run_until_stopped(compile_all())
 
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy does no algebra here, and each thread costs memory
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its log lines would only repeat the errors reported here
     drop_failed_writes()
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)  # as Ctrl-C, until a command has services to stop
     try:
         scrimmage.main(prog_name="scrimmage", standalone_mode=False)
     except click.ClickException as error:

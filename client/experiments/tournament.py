@@ -9,7 +9,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import click
-import uvloop
 
 from scrimmage.errors import InputError, ScrimmageError
 from scrimmage.settings.campaign import Campaign
@@ -18,6 +17,7 @@ from scrimmage.settings.deployment import Deployment, load_deployment
 from ..console import Gauge, note
 from ..runs.files import store_output
 from ..runs.labels import labels
+from ..signals import run_until_stopped
 from ..trials import evaluation
 from ..trials.arena import open_arena
 from ..trials.params import derive_seed
@@ -82,7 +82,7 @@ def run(
     _check_picture(out)
     names = labels([player.name for player in players])
     with evaluation.suggesting_rps(entered, chosen):
-        pairings = uvloop.run(_round_robin(deployment, rules, players, names, games, derive_seed("eval", seed)))
+        pairings = run_until_stopped(_round_robin(deployment, rules, players, names, games, derive_seed("eval", seed)))
     standings = rank(texts, names, pairings)
     title = f"{len(players)} players {evaluation.setting(rules)}, {games:,} game{'s' * (games > 1)} a pair"
     if not as_json:

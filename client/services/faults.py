@@ -2,13 +2,13 @@
 
 import asyncio
 import contextlib
-import time
 from collections.abc import Iterator
 
 import grpc
 
 from scrimmage.errors import InputError, ScrimmageError
 
+from .. import clock
 from ..console import note
 
 RETRY_SECONDS = 0.5
@@ -48,12 +48,15 @@ class Patience:
         self.outage = None
 
     async def bear(self, outage: OutageError) -> None:
-        """Pause before another try, or give up."""
-        self.failed_at = time.monotonic()
+        """Pause before another try, or give up. What the client lost while it was stopped is no outage."""
+        if clock.has_just_returned():
+            await asyncio.sleep(RETRY_SECONDS)
+            return
+        self.failed_at = clock.now()
         if self.outage is None:
-            self.outage, self._since = outage, time.monotonic()
+            self.outage, self._since = outage, clock.now()
             if self._seconds:
                 note(f"{outage}. Trying again for up to {self._seconds:g} s.")
-        if time.monotonic() - self._since >= self._seconds:
+        if clock.now() - self._since >= self._seconds:
             raise ScrimmageError(f"{outage} (gave up after {self._seconds:g} s)")
         await asyncio.sleep(RETRY_SECONDS)

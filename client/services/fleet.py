@@ -12,7 +12,8 @@ from scrimmage.protocol.transport import dial
 from scrimmage.settings.deployment import LOOPBACK, Address, Deployment, Service, is_loopback, resolve
 
 from ..console import note
-from .health import why_silent
+from .health import BUSY, why_silent
+from .liveness import Peer
 from .processes import compile_once, running
 
 ANSWER_SECONDS = 15  # for a service that is still loading, or on a host that is still starting
@@ -24,11 +25,19 @@ class Fleet:
     addresses: dict[Service, list[Address]]
     compile_seconds: float = 0.0
     _channels: dict[Address, grpc.aio.Channel] = field(default_factory=dict)
+    _peers: dict[Address, Peer] = field(default_factory=dict)
 
     def channel(self, address: Address) -> grpc.aio.Channel:
         if address not in self._channels:
             self._channels[address] = dial(address, self.deployment)
         return self._channels[address]
+
+    def peer(self, address: Address) -> Peer:
+        """One of the fleet, or else someone's actor."""
+        if address not in self._peers:
+            service = next((service for service, found in self.addresses.items() if address in found), None)
+            self._peers[address] = Peer(service or "the actor", address, self.deployment, reached=bool(service))
+        return self._peers[address]
 
     async def aclose(self) -> None:
         await asyncio.gather(*(channel.close() for channel in self._channels.values()))
@@ -50,6 +59,7 @@ async def _find(service: Service, deployment: Deployment) -> list[Address]:
     """Empty if the service is meant to be on this machine and is not."""
     addresses = [one for listed in deployment.addresses(service) for one in await _instances(listed, deployment)]
     silences = await asyncio.gather(*(why_silent(service, one, deployment, ANSWER_SECONDS) for one in addresses))
+    silences = [None if silence == BUSY else silence for silence in silences]
     if all(silences) and all(is_loopback(address.host) for address in addresses):
         return []
     for address, silence in zip(addresses, silences, strict=True):

@@ -19,7 +19,10 @@ from scrimmage.settings.deployment import (
     services_named,
 )
 
+from .. import clock
+
 CHECK_SECONDS = 5
+BUSY = "it is alive, but too busy to answer"
 
 
 async def why_silent(service: Service, address: Address, deployment: Deployment, seconds: float) -> str | None:
@@ -28,7 +31,10 @@ async def why_silent(service: Service, address: Address, deployment: Deployment,
     async with dial(address, deployment) as channel:
         try:
             check = health_pb2_grpc.HealthStub(channel).Check
-            reply = await check(request, timeout=seconds, wait_for_ready=not is_loopback(address.host))
+            async with clock.timeout(seconds):
+                reply = await check(request, wait_for_ready=not is_loopback(address.host))
+        except TimeoutError:
+            return BUSY if channel.get_state() == grpc.ChannelConnectivity.READY else f"no answer in {seconds:g} s"
         except grpc.aio.AioRpcError as error:
             if error.code() == grpc.StatusCode.NOT_FOUND:
                 return "another service has that port"

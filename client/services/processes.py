@@ -18,8 +18,9 @@ from scrimmage.compiled import cache_folder
 from scrimmage.errors import InputError, ScrimmageError
 from scrimmage.settings.deployment import LOOPBACK, Service
 
+from .. import clock
 from ..console import note
-from ..tasks import background
+from ..tasks import background, together
 
 START_SECONDS = 300
 COMPILE_SECONDS = 900
@@ -84,7 +85,7 @@ async def compile_all() -> None:
     if not marker.exists():
         note("Compiling the engine. This happens once, and takes up to a minute.")
     try:
-        async with background(map(_compile, _COMPILED)) as compilers, asyncio.timeout(COMPILE_SECONDS):
+        async with background(map(_compile, _COMPILED)) as compilers, clock.timeout(COMPILE_SECONDS):
             for compiler in compilers:
                 await compiler
     except TimeoutError:
@@ -115,11 +116,12 @@ class Child:
         self._listener: asyncio.Task[None] | None = None
 
     async def _listen(self, stream: asyncio.StreamReader) -> None:
-        async for raw in stream:
-            line = raw.decode(errors="replace").rstrip()
-            self._last_words.append(line)
-            if self.announcement and not self._private:
-                note(line)
+        while not stream.at_eof():
+            with contextlib.suppress(ValueError):  # a line over the limit, which is dropped
+                if line := (await stream.readline()).decode(errors="replace").rstrip():
+                    self._last_words.append(line)
+                    if self.announcement and not self._private:
+                        note(line)
 
     async def start(self) -> None:
         name = self.service.upper()
@@ -138,7 +140,7 @@ class Child:
         assert process.stderr
         self._listener = asyncio.create_task(self._listen(process.stderr))
         try:
-            async with asyncio.timeout(START_SECONDS):
+            async with clock.timeout(START_SECONDS):
                 while line := (await process.stdout.readline()).decode(errors="replace"):
                     if found := re.search(r"serves on port (\d+)", line):
                         self.port, self.announcement = int(found[1]), line.strip()
@@ -166,18 +168,20 @@ class Child:
             pause = min(2 * pause, LAST_BACK_OFF_SECONDS)
             try:
                 await self.start()
-            except ScrimmageError as error:
+            except (ScrimmageError, OSError) as error:
                 note(str(error))
 
     async def stop(self) -> None:
         """A service keeps nothing worth saving, so a private one is simply killed."""
         if process := self._process:
-            with contextlib.suppress(ProcessLookupError):
+            try:
                 if not self._private:
-                    process.terminate()
-                    with contextlib.suppress(TimeoutError):
+                    with contextlib.suppress(ProcessLookupError, TimeoutError):
+                        process.terminate()
                         await asyncio.wait_for(process.wait(), STOP_SECONDS)
-                process.kill()
+            finally:
+                with contextlib.suppress(ProcessLookupError):
+                    process.kill()
             await process.wait()
 
 
@@ -185,13 +189,9 @@ class Child:
 async def running(services: Iterable[Service], private: bool) -> AsyncIterator[list[Child]]:
     """Start services together, and keep them up until the block ends."""
     children = [Child(service, private) for service in services]
-    tasks = [asyncio.create_task(child.start()) for child in children]
     try:
-        await asyncio.gather(*tasks)
-        tasks = [asyncio.create_task(child.keep_alive()) for child in children]
-        yield children
+        await together(child.start() for child in children)
+        async with background(child.keep_alive() for child in children):
+            yield children
     finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
         await asyncio.gather(*(child.stop() for child in children))

@@ -1,7 +1,7 @@
 """The client's end of the learner API."""
 
 import asyncio
-import contextlib
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -17,11 +17,11 @@ from scrimmage.settings.campaign import BloodBowlCampaign, Campaign
 from scrimmage.settings.deployment import Address, Service
 
 from ..tasks import together
-from .faults import OutageError, calling
+from .faults import OutageError
 from .fleet import Fleet
+from .liveness import Timeouts
 
 MEETING_POLL_SECONDS = 0.05
-OPENING_SECONDS = 30  # on top of the campaign's timeout: a framework is slow to build its first model
 
 
 def learner_of(campaign: Campaign) -> Service:
@@ -31,10 +31,9 @@ def learner_of(campaign: Campaign) -> Service:
 class RemoteRun:
     """A run on a learning actor. It lives as long as its `Open` call, so it cannot outlive this process."""
 
-    def __init__(self, fleet: Fleet, address: Address, campaign: Campaign, timeout: float) -> None:
+    def __init__(self, fleet: Fleet, address: Address, campaign: Campaign, timeouts: Timeouts) -> None:
         self.address, self.name = address, ""
-        self._campaign, self._timeout = campaign, timeout
-        self._who = f"{learner_of(campaign)} at {address}"
+        self._campaign, self._timeouts, self._peer = campaign, timeouts, fleet.peer(address)
         self._stub = LearnerStub(fleet.channel(address))
         self._lease: grpc.aio.StreamStreamCall[Any, Any] | None = None
 
@@ -63,11 +62,10 @@ class RemoteRun:
         self.close()
         self._lease = lease = self._stub.Open(requests())
         try:
-            with calling(self._who):
-                async with asyncio.timeout(self._timeout + OPENING_SECONDS):
-                    handle = await lease.read()
+            async with self._peer.answering(self._timeouts):
+                handle = await lease.read()
             if not isinstance(handle, pb.Handle):
-                raise OutageError(f"{self._who} opened no run")
+                raise OutageError(f"{self._peer.who} opened no run")
         except BaseException:
             self.close()
             raise
@@ -78,41 +76,40 @@ class RemoteRun:
             self._lease.cancel()
 
     async def report(self) -> pb.Progress:
-        with calling(self._who):
-            return self._sound(await self._stub.Report(pb.Handle(run=self.name), timeout=self._timeout))
+        async with self._peer.answering(self._timeouts):
+            return self._sound(await self._stub.Report(pb.Handle(run=self.name)))
 
     async def halt(self) -> pb.Progress:
-        with calling(self._who):
-            return self._sound(await self._stub.Halt(pb.Handle(run=self.name), timeout=self._timeout))
+        async with self._peer.answering(self._timeouts):
+            return self._sound(await self._stub.Halt(pb.Handle(run=self.name)))
 
     def _sound(self, progress: pb.Progress) -> pb.Progress:
         if progress.failure:
-            raise ScrimmageError(f"{self._who} stopped learning: {progress.failure}")
+            raise ScrimmageError(f"{self._peer.who} stopped learning: {progress.failure}")
         return progress
 
     async def save(self) -> Tensors:
-        with calling(self._who):
-            call = self._stub.Save(pb.Handle(run=self.name), timeout=self._timeout + OPENING_SECONDS)
+        async with self._peer.answering(self._timeouts):
+            call = self._stub.Save(pb.Handle(run=self.name))
             return safetensors.numpy.load(b"".join([chunk.data async for chunk in call]))
 
     async def inspect(self, positions: bytes) -> Sequence[pb.Opinion]:
-        with calling(self._who):
+        async with self._peer.answering(self._timeouts):
             request = pb.InspectRequest(run=self.name, positions=positions)
-            return (await self._stub.Inspect(request, timeout=self._timeout)).opinions
+            return (await self._stub.Inspect(request)).opinions
 
     async def meet(self, entries: dict[str, bytes]) -> pb.Meeting:
-        with calling(self._who):
-            return await self._stub.Meet(pb.Meeting(run=self.name, entries=entries), timeout=self._timeout)
+        async with self._peer.answering(self._timeouts):
+            return await self._stub.Meet(pb.Meeting(run=self.name, entries=entries))
 
 
-async def introduce(replicas: Sequence[RemoteRun], timeout: float) -> None:
-    """Carry the replicas' entries to each other until all are connected."""
+async def introduce(replicas: Sequence[RemoteRun], seconds: float) -> None:
+    """Carry the replicas' entries to each other until all are connected. Only the pauses count as `seconds`."""
     entries: dict[str, bytes] = {}
-    with contextlib.suppress(TimeoutError):
-        async with asyncio.timeout(timeout):
-            while not all(meeting.met for meeting in await _meet(replicas, entries)):  # noqa: ASYNC110
-                await asyncio.sleep(MEETING_POLL_SECONDS)
+    for _ in range(math.ceil(seconds / MEETING_POLL_SECONDS)):
+        if all(meeting.met for meeting in await _meet(replicas, entries)):
             return
+        await asyncio.sleep(MEETING_POLL_SECONDS)
     raise ScrimmageError("the learner's replicas cannot reach each other; they need all TCP ports open between them")
 
 

@@ -16,6 +16,7 @@ from scrimmage.protocol.pb.campaign_pb2 import Result
 from scrimmage.settings.campaign import BloodBowlCampaign, Campaign
 from scrimmage.settings.deployment import Service
 
+from .. import clock
 from ..console import Gauge, note
 from ..runs.files import replace
 from ..runs.folder import BEST, CURVES, RunFolder
@@ -61,7 +62,7 @@ class Training:
         self._began, self._stop, self._gauge = began, stop, gauge
         self._service = learner_of(campaign)
         addresses = arena.fleet.addresses[self._service]
-        self._replicas = [RemoteRun(arena.fleet, address, campaign, campaign.timeout_seconds) for address in addresses]
+        self._replicas = [RemoteRun(arena.fleet, address, campaign, arena.timeouts) for address in addresses]
         self._learner_patience = Patience(campaign.patience_seconds)
         self._journal = Journal(campaign, Counters(), began)
         self._unstarted = math.inf  # trials
@@ -98,13 +99,16 @@ class Training:
                 if await before(self._until_time_is_up() if lost else self._stop.wait(), self._open()):
                     return await self._attempt(since)
             except OutageError as outage:
-                if len(self._replicas) > 1:
+                was_away = clock.has_just_returned()  # so the learner dropped the run, and is sound
+                if len(self._replicas) > 1 and not was_away:
                     raise ScrimmageError(f"a replica of the learner was lost: {outage}") from None
                 if self.saved:  # otherwise its rows are all that the run has to show, until it starts over
                     self._folder.rewind(self.saved)
-                if not self._is_time_up():
+                if was_away:
+                    note("The learner let go of the run while this command was stopped; reopening it as last saved.")
+                if was_away or not self._is_time_up():
                     await self._learner_patience.bear(outage)
-                since, lost = time.monotonic(), outage
+                since, lost = time.monotonic(), None if was_away else outage
             finally:
                 for replica in self._replicas:
                     replica.close()
@@ -130,7 +134,7 @@ class Training:
         self._journal, self._saved_at = Journal(campaign, start, since), time.monotonic()
         self._unstarted = campaign.games - start.games if campaign.games else math.inf
         try:
-            with self._opponent.seated(self._arena.fleet, campaign.timeout_seconds) as opponent:
+            with self._opponent.seated(self._arena.fleet, self._arena.timeouts) as opponent:
                 await first(self._attend(league), self._play_all(league, opponent), self._evaluate_regularly())
         except OutageError:
             raise
@@ -224,7 +228,7 @@ class Training:
             with contextlib.ExitStack() as stack:
                 second = opponent if rival is league.opponent else learner
                 if rival.player:
-                    second = stack.enter_context(rival.player.seated(self._arena.fleet, rules.timeout_seconds))
+                    second = stack.enter_context(rival.player.seated(self._arena.fleet, self._arena.timeouts))
                 await self._arena.play(rules, games, (learner, second), lane, count)
 
     def _count(self, rules: Campaign, rival: Rival, is_opponent: bool, result: Result) -> bool:

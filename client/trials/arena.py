@@ -1,14 +1,14 @@
 """Playing trials through any Cogment orchestrator, and noticing when one fails.
 
 Results come from the environment itself. The orchestrator only starts and ends trials; its reason for an ending is used
-when it gives one, and a trial that stops advancing is noticed here without its help.
+when it gives one, and a trial that stops advancing is noticed here without its help. It is waited for as long as
+its services show signs of life, up to `stall_seconds`.
 """
 
 import asyncio
 import contextlib
 import itertools
 import secrets
-import time
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -22,9 +22,12 @@ from scrimmage.protocol.pb.cogment_pb2_grpc import TrialLifecycleSPStub
 from scrimmage.settings.campaign import Campaign
 from scrimmage.settings.deployment import Address, Deployment, Service
 
+from .. import clock
+from ..console import note
 from ..services.faults import RETRY_SECONDS, OutageError, Patience, calling
 from ..services.fleet import Fleet, assemble
-from ..tasks import background
+from ..services.liveness import QUIET_SECONDS, Peer, Timeouts
+from ..tasks import background, together
 from .params import Games, trial_params
 from .players import Seating
 
@@ -48,8 +51,9 @@ class _Trial:
     missing: int | None  # results still to come, if there is an end to them
     on_result: OnResult
     patience: Patience
-    deadline: float
-    began: float = field(default_factory=time.monotonic)
+    peers: list[Peer]  # all that it depends on
+    began: float = field(default_factory=clock.now)
+    heard_at: float = field(default_factory=clock.now)  # of its latest tick, or its end
     ended: bool = False
     failure: ScrimmageError | None = None
     settled: asyncio.Event = field(default_factory=asyncio.Event)
@@ -61,14 +65,11 @@ class _Trial:
 
 
 class Arena:
-    def __init__(self, fleet: Fleet, timeout: float, patience: Patience) -> None:
-        self.fleet, self.patience = fleet, patience
-        self._timeout = timeout
+    def __init__(self, fleet: Fleet, timeouts: Timeouts, patience: Patience) -> None:
+        self.fleet, self.timeouts, self.patience = fleet, timeouts, patience
         orchestrator = fleet.addresses[Service.ORCHESTRATOR][0]
-        self._orchestrator, self._who = (
-            TrialLifecycleSPStub(fleet.channel(orchestrator)),
-            f"orchestrator at {orchestrator}",
-        )
+        self._orchestrator, self._peer = TrialLifecycleSPStub(fleet.channel(orchestrator)), fleet.peer(orchestrator)
+        self._who, self._told_of_slowness = self._peer.who, False
         self._environments = [_Environment(address) for address in fleet.addresses[Service.ENVIRONMENT]]
         self._advanced_at = 0.0
         self._trials: dict[str, _Trial] = {}
@@ -125,12 +126,13 @@ class Arena:
             raise self._environments[0].failure or OutageError("no environment answers")
         environment, name = up[lane % len(up)], next(self._names)
         params = trial_params(rules, games, seats, environment.address, environment.campaign)
-        deadline = time.monotonic() + self._timeout + GRACE_SECONDS
-        trial = self._trials[name] = _Trial(environment, games.total or None, on_result, patience, deadline)
+        peers = [self._peer, *map(self.fleet.peer, [environment.address, *(seat.address for seat in seats)])]
+        trial = self._trials[name] = _Trial(environment, games.total or None, on_result, patience, peers)
         try:
             with calling(self._who):
                 request = pb.TrialStartRequest(params=params, user_id="scrimmage", trial_id_requested=name)
-                reply = await self._orchestrator.StartTrial(request, timeout=self._timeout)
+                async with clock.timeout(self.timeouts.silence):
+                    reply = await self._orchestrator.StartTrial(request)
             if not reply.trial_id:
                 trial.ended = True  # a trial of that name would be someone else's
                 raise OutageError(f"the {self._who} did not start a trial")
@@ -160,7 +162,7 @@ class Arena:
             await asyncio.sleep(RETRY_SECONDS)
 
     def _note_ending(self, trial: _Trial, ending: pb.Ending) -> None:
-        trial.ended, trial.deadline = True, time.monotonic() + GRACE_SECONDS
+        trial.ended, trial.heard_at = True, clock.now()
         if ending.cause == "rejected":
             trial.fail(InputError(ending.details))
         elif ending.cause in ("failed", "protocol") and not self._advanced_at:  # it has never worked, so it will not
@@ -168,13 +170,29 @@ class Arena:
         elif trial.missing == 0 or ending.cause not in ("", "completed"):
             trial.fail(OutageError(ending.details))
 
+    def _quiet(self, seconds: float) -> list[_Trial]:
+        limit = clock.now() - seconds
+        return [trial for trial in self._trials.values() if trial.heard_at < limit and not trial.ended]
+
+    async def _probe(self, peer: Peer) -> None:
+        if failure := await peer.failure(self.timeouts.silence):
+            for trial in self._quiet(QUIET_SECONDS):
+                if peer in trial.peers:
+                    trial.fail(failure)
+
     async def _time_out(self) -> None:
+        silence, stall = self.timeouts
         while True:
             await asyncio.sleep(RETRY_SECONDS)
-            for trial in self._trials.values():
-                if time.monotonic() > trial.deadline:
-                    what = "ended early" if trial.ended else f"stood still for {self._timeout:g} s"
-                    trial.fail(OutageError(f"a trial {what}, and the {self._who} gave no reason"))
+            new = {peer for trial in self._trials.values() for peer in trial.peers if peer.is_unknown}
+            suspects = {peer for trial in self._quiet(QUIET_SECONDS) for peer in trial.peers}
+            slow = self._quiet(silence + QUIET_SECONDS)
+            await together(map(self._probe, new | suspects))
+            if not self._told_of_slowness and any(not trial.settled.is_set() for trial in slow):
+                self._told_of_slowness = True
+                note(f"A tick takes over {silence:g} s. Its services are alive, so each may take up to {stall:g} s.")
+            for trial in self._quiet(stall + GRACE_SECONDS):
+                trial.fail(OutageError(f"a trial stood still for {stall:g} s, and the {self._who} gave no reason"))
 
     async def _follow(self, environment: _Environment) -> None:
         stub = ResultsStub(self.fleet.channel(environment.address))
@@ -182,13 +200,14 @@ class Arena:
             campaign = secrets.token_hex(8)
             call = stub.Follow(FollowRequest(campaign=campaign))
             try:
-                with calling(f"environment at {environment.address}"):
-                    async with asyncio.timeout(self._timeout + GRACE_SECONDS) as silence:
-                        async for batch in call:
-                            silence.reschedule(asyncio.get_running_loop().time() + self._timeout + GRACE_SECONDS)
-                            environment.campaign = campaign
-                            environment.tried.set()
-                            self._deliver(batch)
+                async with self.fleet.peer(environment.address).answering(self.timeouts) as heard:
+                    async for batch in call:
+                        heard()
+                        environment.campaign = campaign
+                        environment.tried.set()
+                        self._deliver(batch)
+                        if not batch.results or batch.advancing:  # about once a second
+                            self._miss_results(environment)
             except ScrimmageError as failure:
                 environment.failure = failure
                 for trial in self._trials.values():
@@ -201,11 +220,11 @@ class Arena:
             await asyncio.sleep(RETRY_SECONDS)
 
     def _deliver(self, batch: ResultBatch) -> None:
-        now = time.monotonic()
+        now = clock.now()
         for name in batch.advancing:
             if (trial := self._trials.get(name)) and not trial.ended:
-                trial.deadline, self._advanced_at = now + self._timeout + GRACE_SECONDS, now
-                if trial.missing is None and now - trial.began > self._timeout:  # a finite one may be a mere replay
+                trial.heard_at = self._advanced_at = now
+                if trial.missing is None and now - trial.began > self.timeouts.silence:  # a finite one may be a replay
                     trial.patience.recovered()
         for result in batch.results:
             if (trial := self._trials.get(result.trial)) and not trial.failure:
@@ -216,6 +235,13 @@ class Arena:
                 if trial.ended and trial.missing == 0:
                     trial.settled.set()
 
+    def _miss_results(self, environment: _Environment) -> None:
+        """A busy environment sends a trial's last results late, but before anything else."""
+        limit = clock.now() - GRACE_SECONDS
+        for trial in self._trials.values():
+            if trial.ended and trial.environment is environment and trial.heard_at < limit:
+                trial.fail(OutageError(f"a trial ended early, and the {self._who} gave no reason"))
+
 
 @contextlib.asynccontextmanager
 async def open_arena(
@@ -223,6 +249,6 @@ async def open_arena(
 ) -> AsyncIterator[Arena]:
     """An arena on these services, an environment and an orchestrator, started if need be."""
     async with assemble(deployment, filter(None, services)) as fleet:
-        arena = Arena(fleet, rules.timeout_seconds, Patience(rules.patience_seconds))
+        arena = Arena(fleet, Timeouts.of(rules), Patience(rules.patience_seconds))
         async with arena.attended():
             yield arena

@@ -15,6 +15,7 @@ from scrimmage.settings.campaign import MAX_GAMES_PER_TRIAL, BloodBowlCampaign, 
 from scrimmage.settings.deployment import Service
 
 from ..services.faults import Patience
+from ..services.liveness import Timeouts
 from ..tasks import together
 from .arena import Arena
 from .params import Games
@@ -140,8 +141,8 @@ async def evaluate(
         on_progress(tally)
         return True
 
-    timeout, patience = rules.timeout_seconds, Patience(rules.patience_seconds)
-    with players[0].seated(arena.fleet, timeout) as first, players[1].seated(arena.fleet, timeout) as second:
+    timeouts, patience = Timeouts.of(rules), Patience(rules.patience_seconds)
+    with players[0].seated(arena.fleet, timeouts) as first, players[1].seated(arena.fleet, timeouts) as second:
 
         async def run(lane: int) -> None:
             for trial in trials:

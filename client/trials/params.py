@@ -14,6 +14,7 @@ from scrimmage.protocol.pb.campaign_pb2 import PlayerConfig
 from scrimmage.settings.campaign import BloodBowlCampaign, Campaign
 from scrimmage.settings.deployment import Address
 
+from ..services.liveness import Timeouts
 from .players import Seat
 
 
@@ -68,7 +69,7 @@ def trial_params(
     rules: Campaign, games: Games, seats: Sequence[Seat], environment: Address, campaign: str
 ) -> pb.TrialParams:
     blood_bowl = isinstance(rules, BloodBowlCampaign)  # whose actors mix each game's number into the seed themselves
-    actors = []
+    actors, stall = [], Timeouts.of(rules).stall  # the client finds a frozen service sooner, as no orchestrator can
     for number, seat in enumerate(seats, 1):
         config = PlayerConfig(
             seed=derive_seed(games.seed, number, 0 if blood_bowl else games.first), run=seat.run or ""
@@ -80,8 +81,8 @@ def trial_params(
                 endpoint=f"grpc://{seat.address}",
                 implementation=seat.implementation,
                 config=None if seat.run is None else _wrapped(config),
-                initial_connection_timeout=rules.timeout_seconds,
-                response_timeout=rules.timeout_seconds,
+                initial_connection_timeout=stall,
+                response_timeout=stall,
             )
         )
     return pb.TrialParams(
@@ -92,5 +93,5 @@ def trial_params(
             config=_wrapped(_config(rules, games, campaign)),
         ),
         actors=actors,
-        max_inactivity=math.ceil(rules.timeout_seconds) + 1,
+        max_inactivity=math.ceil(stall) + 1,
     )

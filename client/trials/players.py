@@ -17,6 +17,7 @@ from scrimmage.settings.deployment import Address, Service
 
 from ..console import note
 from ..services.fleet import Fleet
+from ..services.liveness import Timeouts
 from ..services.remote import RemoteRun, learner_of
 
 SCRIPTED = {"random": Service.RANDOM_AGENT, "heuristic": Service.HEURISTIC_AGENT}
@@ -93,10 +94,10 @@ class Player:
         return self
 
     @contextlib.contextmanager
-    def seated(self, fleet: Fleet, timeout: float) -> Iterator[Seating]:
+    def seated(self, fleet: Fleet, timeouts: Timeouts) -> Iterator[Seating]:
         """A checkpoint is loaded on each instance when first needed, and again if the instance has lost it."""
         addresses = fleet.addresses[self.service] if self.service else []
-        runs = [RemoteRun(fleet, address, self.saved.campaign, timeout) for address in addresses if self.saved]
+        runs = [RemoteRun(fleet, address, self.saved.campaign, timeouts) for address in addresses if self.saved]
         opening = asyncio.Lock()
 
         async def seat(number: int) -> Seat:

@@ -4,8 +4,8 @@ import asyncio
 import contextlib
 import functools
 import logging
+import math
 import secrets
-import time
 
 from scrimmage.bloodbowl.presentation.playback import Playback
 from scrimmage.bloodbowl.state import Prompt
@@ -14,8 +14,10 @@ from scrimmage.replays import MAX_ACTIONS, Contestant, Replay
 from scrimmage.settings.campaign import Campaign
 from scrimmage.settings.deployment import Service
 
+from .. import clock
 from ..console import note
 from ..runs.replays import contestant, keep_latest
+from ..services.liveness import Timeouts
 from ..trials.params import Games, trial_params
 from ..trials.players import Player
 from . import Json, choices, frames
@@ -46,7 +48,7 @@ class Game:
     """The person is the trial's first actor. The game's number is their side, as even games put that actor at home."""
 
     def __init__(self, rules: Campaign, side: int, opponent: Player, library: Library, services: Services) -> None:
-        self.key, self.visited = secrets.token_urlsafe(9), time.monotonic()
+        self.key, self.visited = secrets.token_urlsafe(9), clock.now()
         self._rules, self._side, self._opponent, self._library = rules, side, opponent, library
         self._size: int | None = getattr(rules, "size", None)
         self._seed = secrets.randbits(64)
@@ -59,11 +61,14 @@ class Game:
     async def _run(self, services: Services) -> None:
         try:
             fleet = await services.having(self._opponent.service)
-            with self._opponent.seated(fleet, self._rules.timeout_seconds) as seating:
+            with self._opponent.seated(fleet, Timeouts.of(self._rules)) as seating:
                 theirs, games = await seating(0), Games(self._seed, self._side, 1, told=True)
                 environment = secrets.choice(fleet.addresses[Service.ENVIRONMENT])
                 seats = [theirs._replace(implementation="", run=None), theirs]
-                await self._actor.play(fleet, trial_params(self._rules, games, seats, environment, ""), self._observe)
+                params = trial_params(self._rules, games, seats, environment, "")
+                alive = Timeouts(self._rules.timeout_seconds, math.inf)  # the person takes their time
+                async with fleet.peer(theirs.address).answering(alive), fleet.peer(environment).answering(alive):
+                    await self._actor.play(fleet, params, self._observe)
             self._keep()
             self._status = "over"
         except ScrimmageError as error:
@@ -153,7 +158,7 @@ class Lobby:
     def visit(self, key: str) -> Game:
         if not (game := self._games.get(key)):
             raise MissingError("that game is gone: it was left or abandoned, or the server was restarted")
-        game.visited = time.monotonic()
+        game.visited = clock.now()
         return game
 
     async def end(self, *keys: str) -> None:
@@ -166,7 +171,7 @@ class Lobby:
         """End the games that no page asks about, for ever."""
         while True:
             await asyncio.sleep(min(1, self.abandon_seconds))
-            limit = time.monotonic() - self.abandon_seconds
+            limit = clock.now() - self.abandon_seconds
             await self.end(*(key for key, game in self._games.items() if game.visited < limit))
 
     async def aclose(self) -> None:

@@ -17,8 +17,10 @@ from scrimmage.replays import Replay
 from scrimmage.settings.campaign import BloodBowlCampaign, Campaign, parse_campaign
 from scrimmage.settings.deployment import Service
 
+from .. import clock
 from ..runs.replays import contestant, keep_latest, replay_of
 from ..services.faults import Patience
+from ..services.liveness import Timeouts
 from ..services.remote import RemoteRun
 from ..trials.arena import Arena
 from ..trials.evaluation import evaluate
@@ -37,9 +39,9 @@ async def play_match(library: Library, services: Services, rules: Campaign, play
     """The name of its replay. The first player is home."""
     rules = rules.model_copy(update={"patience_seconds": 0.0})
     fleet = await services.having(*(player.service for player in players))
-    arena, results = Arena(fleet, rules.timeout_seconds, Patience(0)), list[Result]()
+    arena, results = Arena(fleet, Timeouts.of(rules), Patience(0)), list[Result]()
     with contextlib.suppress(TimeoutError):
-        async with asyncio.timeout(MATCH_SECONDS), arena.attended():
+        async with clock.timeout(MATCH_SECONDS), arena.attended():
             await evaluate(arena, rules, players, 1, secrets.randbits(64), recorded=results)
     if not results:
         raise ScrimmageError(f"the game took over {MATCH_SECONDS} s, or too many moves for a replay")
@@ -78,10 +80,10 @@ def _worded(made: Sequence[Decision], move: int, opinion: Opinion, plans: bool) 
     return {"value": round(opinion.value, 3), "options": options}
 
 
-async def _opinions(services: Services, player: Player, made: Sequence[Decision], timeout: float) -> list[Opinion]:
+async def _opinions(services: Services, player: Player, made: Sequence[Decision], timeouts: Timeouts) -> list[Opinion]:
     assert player.saved
     fleet, opinions = await services.having(Service.A2C_AGENT), list[Opinion]()
-    run = RemoteRun(fleet, fleet.addresses[Service.A2C_AGENT][0], player.saved.campaign, timeout)
+    run = RemoteRun(fleet, fleet.addresses[Service.A2C_AGENT][0], player.saved.campaign, timeouts)
     with contextlib.closing(run):
         await run.open(player.saved.tensors, frozen=True)
         for start in range(0, len(made), POSITIONS_PER_CALL):
@@ -114,7 +116,7 @@ async def insights(library: Library, services: Services, name: str) -> Json:
                 trained = player.saved and player.saved.campaign
                 plans = isinstance(trained, BloodBowlCampaign) and trained.learner.network == "planner"
                 moves = [i for i in moves if not (plans and _walks_on(made, i))]
-                found = await _opinions(services, player, [made[i] for i in moves], rules.timeout_seconds)
+                found = await _opinions(services, player, [made[i] for i in moves], Timeouts.of(rules))
             except InputError as error:
                 notes[side] = f"No figures: {library.worded(error)}."
             else:

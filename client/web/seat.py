@@ -12,6 +12,7 @@ from scrimmage.protocol.pb import cogment_pb2 as pb
 from scrimmage.protocol.pb.cogment_pb2_grpc import ClientActorSPStub, TrialLifecycleSPStub
 from scrimmage.settings.deployment import Service
 
+from .. import clock
 from ..services.faults import calling
 from ..services.fleet import Fleet
 from ..trials.arena import TERMINATE_SECONDS
@@ -47,7 +48,8 @@ class ClientActor:
         try:
             with calling(f"orchestrator at {address}"):
                 request = pb.TrialStartRequest(params=params, user_id="scrimmage", trial_id_requested=name)
-                await trials.StartTrial(request, timeout=CALL_SECONDS)
+                async with clock.timeout(CALL_SECONDS):
+                    await trials.StartTrial(request)
                 call = ClientActorSPStub(channel).RunTrial(self._outputs(seat.name), metadata=metadata)
                 try:
                     await self._listen(aiter(call), observe)

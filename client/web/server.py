@@ -8,12 +8,12 @@ from pathlib import Path
 
 import click
 import uvicorn
-import uvloop
 
 from scrimmage.errors import InputError, ScrimmageError
 from scrimmage.settings.deployment import LOOPBACK, Deployment, load_deployment
 
 from ..services.processes import compile_once
+from ..signals import run_until_stopped
 from ..tasks import background
 from .app import create_app
 from .games import POLL_SECONDS, Lobby
@@ -60,7 +60,7 @@ async def _serve(listener: socket.socket, library: Library, deployment: Deployme
     server = uvicorn.Server(config)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, server.handle_exit)  # uvicorn raises the signal again once it has stopped
-    async with contextlib.aclosing(services), contextlib.aclosing(lobby), background([lobby.sweep()]):
+    async with background([services.keep(), lobby.sweep()]), contextlib.aclosing(lobby):
         click.echo(f"Open http://{host}:{port} in a browser. Ctrl-C stops.")
         await server.serve([listener])
 
@@ -68,4 +68,4 @@ async def _serve(listener: socket.socket, library: Library, deployment: Deployme
 def serve(bind: str, port: int, runs: Path, abandon_seconds: float) -> None:
     deployment = load_deployment()
     with _listen(bind, port, deployment) as listener:
-        uvloop.run(_serve(listener, Library(runs), deployment, abandon_seconds))
+        run_until_stopped(_serve(listener, Library(runs), deployment, abandon_seconds))

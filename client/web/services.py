@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 
+from scrimmage.errors import ScrimmageError
 from scrimmage.settings.deployment import Deployment, Service
 
 from ..services.fleet import Fleet, enlist
@@ -11,17 +12,24 @@ from ..services.fleet import Fleet, enlist
 class Services:
     def __init__(self, deployment: Deployment) -> None:
         self._fleet = Fleet(deployment, {})
-        self._started = contextlib.AsyncExitStack()
-        self._starting = asyncio.Lock()
+        self._requests: asyncio.Queue[tuple[list[Service], asyncio.Future[None]]] = asyncio.Queue(1)
 
     async def having(self, *services: Service | None) -> Fleet:
         """With these, an environment and an orchestrator."""
-        async with self._starting:
-            wanted = [*filter(None, services), Service.ENVIRONMENT]
-            if not self._fleet.addresses.keys() >= set(wanted):
-                await self._started.enter_async_context(enlist(self._fleet, wanted))
+        wanted = [*filter(None, services), Service.ENVIRONMENT]
+        if not self._fleet.addresses.keys() >= set(wanted):
+            started = asyncio.get_running_loop().create_future()
+            await self._requests.put((wanted, started))
+            await asyncio.shield(started)
         return self._fleet
 
-    async def aclose(self) -> None:
-        await self._fleet.aclose()
-        await self._started.aclose()
+    async def keep(self) -> None:
+        """Start what is asked for, and keep it up until cancelled. The services outlive the game that asked."""
+        async with contextlib.AsyncExitStack() as stack, contextlib.aclosing(self._fleet):
+            while True:
+                wanted, started = await self._requests.get()
+                try:
+                    await stack.enter_async_context(enlist(self._fleet, wanted))
+                    started.set_result(None)
+                except (ScrimmageError, OSError) as error:
+                    started.set_exception(error)

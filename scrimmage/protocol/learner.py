@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import logging
 import secrets
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
@@ -31,6 +32,8 @@ MAX_RUNS = 64
 MAX_INSPECTED_BYTES = 256 << 10
 
 T = TypeVar("T")
+
+log = logging.getLogger(__name__)
 
 
 def chunks(data: bytes) -> Iterator[pb.Chunk]:
@@ -78,6 +81,8 @@ class Run(ABC):
         try:
             function(*arguments)
         except Exception as error:
+            if not isinstance(error, ScrimmageError):
+                log.exception("a run failed")
             self.failure, self.halted = str(error) if isinstance(error, ScrimmageError) else repr(error), True
 
     def defer(self, function: Callable[..., object], *arguments: Any) -> None:

@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import contextlib
+import ctypes
 import importlib
 import logging
 import os
@@ -21,10 +22,12 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from scrimmage.errors import InputError, ScrimmageError
 from scrimmage.settings.deployment import Address, Deployment, Service, load_deployment
 
+from .metrics_page import serve_metrics
 from .pb import cogment_pb2 as pb
 from .transport import Context, listen, new_server
 
 SHUTDOWN_SECONDS = 0.2
+PR_SET_PDEATHSIG = 1
 
 
 @dataclass(frozen=True)
@@ -63,21 +66,13 @@ def _bind(service: Service, host: Host) -> tuple[int, int]:
     try:
         port = listen(host.server, Address(str(bind), wanted), deployment)
         wanted, variable = deployment.metrics_port(service, wanted), f"{service.upper()}_METRICS_PORT"
-        metrics, _ = prometheus_client.start_http_server(
-            wanted,
-            str(bind),
-            host.registry,
-            certfile=str(deployment.scrimmage_tls_cert) if secure else None,
-            keyfile=str(deployment.scrimmage_tls_key) if secure else None,
-            client_cafile=str(deployment.scrimmage_tls_ca) if secure else None,
-            client_auth_required=secure,
-        )
+        metrics_port = serve_metrics(host.registry, deployment, wanted)
     except (RuntimeError, OSError, OverflowError):
         raise ScrimmageError(
             f"{service} cannot listen on {Address(str(bind), wanted)}: the port is taken, or the address is not this "
             f"machine's. Stop what uses it, or set {variable}"
         ) from None
-    return port, metrics.server_port
+    return port, metrics_port
 
 
 def _follow_parent() -> None:
@@ -131,6 +126,8 @@ def main(service: Service, install: Callable[[Host], None]) -> None:
         with contextlib.suppress(OSError):
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     if options.supervised:
+        if sys.platform == "linux":  # a stopped service must wake to see that its parent has gone
+            ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGCONT))
         threading.Thread(target=_follow_parent, daemon=True).start()
     try:
         uvloop.run(_serve(service, install, options))

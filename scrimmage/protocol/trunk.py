@@ -11,6 +11,7 @@ from typing import Any
 import grpc
 
 from .pb.trunk_pb2 import Bundle
+from .tasks import spawn
 from .transport import MAX_BACKLOG, MAX_BACKLOG_BYTES, MAX_CALLS, MAX_RECEIVED_BYTES
 
 # Past this, another bundle is begun, so that the receiver can answer the first while the sender works on the next.
@@ -131,7 +132,7 @@ class Trunk:
 
     async def carry(self, read: Callable[[], Awaitable[Any]], write: Callable[[Bundle], Awaitable[None]]) -> None:
         """Until the call ends, which ends every line with its status."""
-        writer, status = asyncio.create_task(self._send(write)), (grpc.StatusCode.UNAVAILABLE, "the call ended")
+        writer, status = spawn(self._send(write)), (grpc.StatusCode.UNAVAILABLE, "the call ended")
         try:
             while (bundle := await read()) is not grpc.aio.EOF:
                 self._receive(bundle)
@@ -160,7 +161,7 @@ class Trunk:
                 if len(lines) > MAX_CALLS:
                     line.close(grpc.StatusCode.RESOURCE_EXHAUSTED, f"the limit of {MAX_CALLS} calls is reached")
                 else:
-                    line.task = self.loop.create_task(self._attend(line, opening.trial_id))
+                    line.task = spawn(self._attend(line, opening.trial_id))
         for number, data in zip(bundle.lines, bundle.messages, strict=False):
             if number in lines:
                 lines[number].deliver(data)

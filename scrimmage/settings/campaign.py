@@ -186,7 +186,9 @@ class _Campaign(Settings):
     """Trials in flight for each learner. With 1, a seed always gives the same weights on one machine."""
     checkpoint_seconds: float = Field(default=20.0, ge=0.1, le=30)
     timeout_seconds: float = Field(default=15.0, ge=1, le=3600)
-    """A service that stays silent for this long has failed."""
+    """A service that gives no sign of life for this long has failed."""
+    stall_seconds: float = Field(default=600.0, ge=1, le=86_400)
+    """A service that is alive may take this long over one tick, update or save."""
     patience_seconds: float = Field(default=60.0, ge=0, le=86_400)
     """How long to wait for a failed service to come back."""
     evaluation: Evaluation = Evaluation()
