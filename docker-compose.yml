@@ -11,7 +11,8 @@ x-confined: &confined
 
 x-image: &image
   <<: *confined
-  build: {context: ., dockerfile: docker/Dockerfile}
+  image: scrimmage # built once, by `environment`
+  pull_policy: never
 
 # The services trust whoever reaches them, so none publishes a port. That also lets them be scaled.
 x-service: &service
@@ -57,6 +58,7 @@ services:
 
   environment:
     <<: *service
+    build: {context: ., dockerfile: docker/Dockerfile}
     command: [python, -P, -m, scrimmage.environment]
     healthcheck: {<<: *health, test: [CMD, scrimmage, health, environment]}
 

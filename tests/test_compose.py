@@ -89,6 +89,12 @@ def test_compose_accepts_the_file_and_dot_env_stays_outside():
         assert all(Path(volume["source"]).exists() for volume in entry.get("volumes", []) if volume["type"] == "bind")
 
 
+def test_our_services_share_one_image_which_is_built_once_and_never_pulled():
+    ours = [COMPOSE[name] for name in (*Service, "client", "cogment_client", "web")]
+    assert {(entry["image"], entry["pull_policy"]) for entry in ours} == {("scrimmage", "never")}
+    assert [name for name, entry in COMPOSE.items() if "build" in entry] == ["environment"]
+
+
 def test_the_dockerfile_passes_hadolint():
     assert tool("hadolint", DOCKERFILE) == ""
 

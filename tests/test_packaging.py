@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 import tomllib
@@ -14,6 +15,14 @@ def test_the_generated_modules_match_the_protos(tmp_path):
     assert generated == {
         file.relative_to(ROOT): file.read_bytes() for file in ROOT.glob("scrimmage/protocol/pb/*_pb2*")
     }
+
+
+def test_the_lower_bounds_are_versions_that_the_generated_modules_accept():
+    generated = "".join(file.read_text() for file in ROOT.glob("scrimmage/protocol/pb/*_pb2*.py"))
+    (grpcio,) = set(re.findall(r"GRPC_GENERATED_VERSION = '(.+)'", generated))
+    (protobuf,) = set(re.findall(r"Protobuf Python Version: (.+)", generated))
+    dependencies = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    assert {f"grpcio>={grpcio}", f"protobuf>={protobuf}"} <= set(dependencies)
 
 
 def test_every_package_is_in_the_wheel_under_scrimmage():

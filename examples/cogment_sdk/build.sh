@@ -6,7 +6,7 @@ here=$(cd "$(dirname -- "${BASH_SOURCE[0]}")" && pwd)
 root=$(cd "$here/../.." && pwd)
 python=$root/.venv-sdk/bin/python
 
-[[ -x $python ]] || python3 -m venv "$root/.venv-sdk"
+[[ -x $python ]] || "${PYTHON:-python3}" -m venv "$root/.venv-sdk"
 install=("$python" -m pip install --quiet --disable-pip-version-check --no-warn-conflicts)
 if [[ -f $root/constraints.txt ]]; then
   install+=(--constraint "$root/constraints.txt")
