@@ -225,9 +225,9 @@ def _question(game: Foreign, procedures: dict[str, Foreign]) -> dict[str, Any]:
     }
 
 
-def to_position(game: Foreign, decisions: int, raw_mask: bool = False) -> Array:
+def to_position(game: Foreign, decisions: int, raw_mask: bool = False, pathfinding: bool = False) -> Array:
     """A game that waits for a decision or is over, as an array of one `Game` to look at, not to play on."""
-    games, fields = blank_game(size_of(game), raw_mask), _match(game)
+    games, fields = blank_game(size_of(game), raw_mask, pathfinding), _match(game)
     if not game.state.game_over:
         procedures = {type(each).__name__: each for each in game.state.stack.items}  # the topmost of each class
         fields |= _turn(game, procedures) | _question(game, procedures)

@@ -8,7 +8,7 @@ import numpy as np
 from scrimmage.compiled.jit import Array, kernel, rule
 
 from .actions import POSITIONAL_KINDS, Action, action_count, decode, mirrored, simple_count, x_of, y_of
-from .rules.odds import action_chance, block_dice
+from .rules.odds import shown_chance, shown_dice
 from .rules.pitch import DIRECTIONS, GO_FOR_ITS, count_in, on_pitch, other, steps_left
 from .state import (
     AGILITY,
@@ -139,9 +139,9 @@ def _draw_actions(g: Game, layers: Array, vector: Array, mask: Array) -> None:
         layer = kind - Action.PLACE_BALL
         vector[len(vector) - POSITIONAL_KINDS + layer] = 1
         _mark(g, layers, layer, square, 1)
-        _mark(g, layers, CHANCE, square, action_chance(g, kind, square))
+        _mark(g, layers, CHANCE, square, shown_chance(g, kind, square))
         if kind == Action.BLOCK:
-            _mark(g, layers, BLOCK_DICE, square, (block_dice(g, g.active, g.at[square]) + 3) / 6)
+            _mark(g, layers, BLOCK_DICE, square, (shown_dice(g, square) + 3) / 6)
 
 
 @rule

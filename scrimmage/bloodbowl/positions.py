@@ -93,7 +93,7 @@ def _is_possible(g: Game) -> bool:
     for p in range(2 * g.roster):
         player = g.players[p]
         placed = _on_board(g, player.square) if player.place == Place.PITCH else player.square == NOWHERE
-        if not placed or player.side != p // g.roster or not 0 <= player.role <= Role.LINEMAN:
+        if not placed or player.side != p // g.roster or not 0 <= player.role <= Role.LINEMAN or player.moves < 0:
             return False
     for p in (g.active, g.subject, g.target):
         if not NOBODY <= p < 2 * g.roster:
@@ -120,6 +120,7 @@ def _restore(games: Array) -> bool:
     for i in range(len(games)):
         if not _is_possible(games[i]):
             return False
+        games[i].logging, games[i].log_count = False, 0
         rebuild(games[i])
         list_legal(games[i])
     return True

@@ -13,7 +13,7 @@ import numpy as np
 from scrimmage.compiled.jit import Array
 from scrimmage.errors import InputError, ScrimmageError
 
-from .observation import observe
+from .observation import CHANCE, observe
 from .rules import engine
 from .state import AWAY, HOME, NOBODY, NOWHERE, ROW, Draw, Event, Place, Weather, blank_game
 
@@ -21,6 +21,7 @@ Json = dict[str, Any]
 
 FORMAT = 1
 CHECKSUM_SCALE = 2160  # every value of an observation is a multiple of its inverse
+CHANCE_TOLERANCE = 1e-4  # on the sum of a layer of float32
 _ONLY = np.zeros(1, np.int64)
 _OPENERS: dict[str, Callable[..., IO[str]]] = {".xz": lzma.open, ".gz": gzip.open}
 
@@ -48,9 +49,14 @@ def coordinates(square: int) -> list[int]:
     return [-1, -1] if square == NOWHERE else [square % ROW, square // ROW - 1]
 
 
-def checksums(games: Array) -> list[int]:
+def _observed(games: Array) -> Json:
+    """The chance of a path is no multiple of the checksum's unit, so with pathfinding that layer is summed apart."""
     spatial, vector, _ = observe(games)
-    return [zlib.crc32(np.rint(values * CHECKSUM_SCALE).astype("<i2").tobytes()) for values in (spatial, vector)]
+    apart = {}
+    if games["pathfinding"][0]:
+        apart, spatial[0, CHANCE] = {"chances": round(float(spatial[0, CHANCE].sum(dtype=float)), 6)}, 0
+    whole = (np.rint(values * CHECKSUM_SCALE).astype("<i2") for values in (spatial, vector))
+    return {"crc": [zlib.crc32(values.tobytes()) for values in whole], **apart}
 
 
 def describe(games: Array) -> Json:
@@ -81,7 +87,7 @@ def describe(games: Array) -> Json:
         ],
         "reserves": [[p for _, p, owner in queue if owner == side] for side in (HOME, AWAY)],
         "legal": sorted(g["legal"][: g["legal_count"]].tolist()),
-        "crc": None if over else checksums(games),
+        **({"crc": None} if over else _observed(games)),
     }
 
 
@@ -89,7 +95,7 @@ def _compare(games: Array, frame: Json, players: dict[int, list[Any]]) -> Iterat
     recorded = frame | {"draws": [draw[:3] for draw in frame["draws"]], "players": [*players.values()]}
     for field, ours in describe(games).items():
         theirs = recorded[field]
-        if ours == theirs:
+        if ours == theirs or (field == "chances" and abs(ours - theirs) < CHANCE_TOLERANCE):
             continue
         if field in ("players", "crc") and ours and theirs and len(ours) == len(theirs):
             i = next(i for i in range(len(ours)) if ours[i] != theirs[i])
@@ -97,6 +103,10 @@ def _compare(games: Array, frame: Json, players: dict[int, list[Any]]) -> Iterat
             yield f"field {field}[{part}]: botbowl has {theirs[i]}, the engine has {ours[i]}"
         else:
             yield f"field {field}: botbowl has {theirs}, the engine has {ours}"
+    if chances := frame.get("obs", {}).get("chances"):
+        shown = observe(games).spatial[0, CHANCE].ravel()
+        for cell in np.flatnonzero(abs(shown - chances) > CHANCE_TOLERANCE):
+            yield f"field obs.chances[{cell}]: botbowl has {chances[cell]}, the engine has {shown[cell]:.6f}"
 
 
 def _play(games: Array, decision: Json) -> bool:
@@ -108,7 +118,7 @@ def replay(recording: Json) -> Array:
     """Check every frame, and return the game as it then stands. Where botbowl crashed, the engine must play on."""
     if recording["format"] != FORMAT:
         raise ValueError(f"format {recording['format']!r} is not the known one, {FORMAT}")
-    games = blank_game(recording["size"], raw_mask=True)
+    games = blank_game(recording["size"], raw_mask=True, pathfinding=bool(recording.get("pathfinding")))
     engine.start(games, _ONLY, np.uint64(0), np.zeros(1, np.uint64))
     players: dict[int, list[Any]] = {}
     for number, frame in enumerate(recording["frames"]):

@@ -18,10 +18,12 @@ SQUARES = 20 * ROW
 NOWHERE = 0
 
 MAX_PLAYERS = 24
-MAX_LEGAL = 408  # a pass to any square of the largest pitch, eight moves, standing up and stopping
+MAX_ROUTES = 336  # the squares within ten steps, and the players beside them
+MAX_LEGAL = 728  # those, a pass to any square of the largest pitch, standing up and stopping
 MAX_STEPS = 48  # a chain push of every player, on top of what a turn leaves pending
 MAX_DRAWS = 96
 MAX_EVENTS = 32
+MAX_LOGGED = 128
 
 
 class Role(IntEnum):
@@ -154,6 +156,7 @@ class Task(IntEnum):
     BOUNCE = auto()
     THROW_IN = auto()
     CHECK_POSSESSION = auto()
+    FOLLOW_PATH = auto()
 
 
 class Stage(IntEnum):
@@ -244,6 +247,7 @@ class Position(Record):
     block_dice: I8  # how many; negative when the defender chooses
     faces: Annotated[Array, (np.int8, (3,))]  # the SELECT_ actions that they show
     teams: Annotated[Sequence[Team], (Team.dtype, (2,))]
+    pathfinding: Flag  # an action may name any square in reach
     players: Annotated[Sequence[Player], (Player.dtype, (MAX_PLAYERS,))]
 
 
@@ -276,6 +280,24 @@ class Happened(Record):
     player: I8
 
 
+class Logged(Record):
+    square: I16
+    drawn: I16  # the decision's count of draws by then
+    incident: I8
+    side: I8
+    player: I8
+    other: I8
+    target: I8
+    outcome: I8
+
+
+class Route(Record):
+    """The path that an action takes to its square."""
+
+    steps: I32
+    chance: Annotated[float, np.float32]
+
+
 class Game(Position):
     """A position with its look-up tables, the rules still to run, the dice, and the log of the last decision."""
 
@@ -286,16 +308,22 @@ class Game(Position):
     depth: I16
     turn_depth: I16  # where the stack stood when the turn began
     stack: Annotated[Sequence[Pending], (Pending.dtype, (MAX_STEPS,))]
-    legal_count: I16
-    legal: Annotated[Array, (np.uint16, (MAX_LEGAL,))]
     scripted: I16  # so many of `draws` hold the values that the next decision is to draw
     draw_count: I16
     draws: Annotated[Sequence[Drawn], (Drawn.dtype, (MAX_DRAWS,))]
     event_count: I16
     events: Annotated[Sequence[Happened], (Happened.dtype, (MAX_EVENTS,))]
+    logging: Flag
+    log_count: I16
+    legal_count: I16
+    legal: Annotated[Array, (np.uint16, (MAX_LEGAL,))]
+    # The rest is touched only with pathfinding or logging.
+    route_dice: Annotated[Array, (np.int8, (MAX_PLAYERS,))]  # of a block on each player at the end of its route
+    routes: Annotated[Sequence[Route], (Route.dtype, (SQUARES,))]  # known for the squares of legal actions
+    log: Annotated[Sequence[Logged], (Logged.dtype, (MAX_LOGGED,))]
 
 
-def blank_game(size: int, raw_mask: bool = False) -> Array:
+def blank_game(size: int, raw_mask: bool = False, pathfinding: bool = False) -> Array:
     """A game that is yet to be started, as an array of one."""
     if size not in BOARDS:
         raise ValueError(f"size must be one of {', '.join(map(str, BOARDS))}, not {size!r}")
@@ -304,7 +332,7 @@ def blank_game(size: int, raw_mask: bool = False) -> Array:
     for name in ("first_kicker", "kicker", "side", "subject", "current", "active", "target", "at"):
         game[name] = NOBODY
     game["size"], game["width"], game["height"], game["roster"] = size, board.width, board.height, len(roles)
-    game["formations"], game["raw_mask"] = board.formations, raw_mask
+    game["formations"], game["raw_mask"], game["pathfinding"] = board.formations, raw_mask, pathfinding
     game["starting_rerolls"] = game["teams"]["rerolls"] = board.rerolls
     game["half"], game["weather"], game["declared"] = 1, Weather.NICE, Declared.NONE
     players = game["players"][0, : 2 * len(roles)]

@@ -29,8 +29,8 @@ class Engine(Protocol):
 
 
 class NativeEngine:
-    def __init__(self, size: int, slots: int, raw_mask: bool) -> None:
-        self._blank = blank_game(size, raw_mask)
+    def __init__(self, size: int, slots: int, raw_mask: bool, pathfinding: bool = False) -> None:
+        self._blank = blank_game(size, raw_mask, pathfinding)
         self.games = np.repeat(self._blank, slots)
 
     def start(self, slots: Array, seed: int, numbers: Array) -> None:

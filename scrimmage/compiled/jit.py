@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar, cast, get_args, get_t
 
 import numba
 import numpy as np
+from numba.core import cgutils
 from numba.core.registry import CPUDispatcher
+from numba.extending import intrinsic
 
 from scrimmage.compiled.cache import KernelCache
 
@@ -51,3 +53,15 @@ def kernel(function: Function) -> Function:
     compiled = numba.njit(function, error_model="numpy", _nrt=False)
     compiled._cache = KernelCache(compiled)
     return cast(Function, compiled)
+
+
+def _on_stack(_: Any, dtype: Any) -> Any:
+    def allocate(context: Any, builder: Any, *_: Any) -> Any:
+        words = cgutils.alloca_once(builder, context.get_value_type(numba.int64), size=(dtype.dtype.size + 7) // 8)
+        return builder.bitcast(words, context.get_value_type(dtype.dtype))
+
+    return numba.core.typing.signature(dtype.dtype, dtype), allocate
+
+
+# In compiled code: an uninitialised record of a dtype, which lasts until the calling function returns.
+on_stack: Callable[[np.dtype[np.void]], Any] = intrinsic(_on_stack)

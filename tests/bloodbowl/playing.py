@@ -10,8 +10,8 @@ from scrimmage.settings.campaign import Rewards
 MOST_DECISIONS = 10_000
 
 
-def dealt(size, count, seed, raw_mask=False, rewards=None, engine=NativeEngine):
-    table = Table(engine(size, count, raw_mask), rewards or Rewards(), ask_forced=True)
+def dealt(size, count, seed, raw_mask=False, rewards=None, engine=NativeEngine, pathfinding=False):
+    table = Table(engine(size, count, raw_mask, pathfinding), rewards or Rewards(), ask_forced=True)
     table.deal(np.arange(count), seed, np.arange(count))
     return table
 

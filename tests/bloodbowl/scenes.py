@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scrimmage.bloodbowl import recordings
+from scrimmage.bloodbowl import log, recordings
 from scrimmage.bloodbowl.actions import Action, simple_count
 from scrimmage.bloodbowl.rules import engine
 from scrimmage.bloodbowl.state import AWAY, BOARDS, NOWHERE, ROW, Place, Prompt, Weather, blank_game
@@ -25,6 +25,7 @@ class Scene:
         self.games = blank_game(size, raw_mask)
         self.g = self.games[0]
         engine.start(self.games, ONLY, np.uint64(0), np.zeros(1, np.uint64))
+        self.g["logging"] = True
         roster = self.board.roster
         names = [f"{role}{roster[: i + 1].count(role)}".removesuffix("1") for i, role in enumerate(roster)]
         self.names = names + [name.lower() for name in names]
@@ -79,6 +80,10 @@ class Scene:
         return tuple(recordings.coordinates(int(self.g["ball"])))
 
     @property
+    def log(self):
+        return log.read(self.g)
+
+    @property
     def events(self):
         return [(name, self.names[p]) for name, _, p in self.seen["events"]]
 
@@ -94,7 +99,9 @@ def before_kick(**options):
     return before_setup(**options).play(Action.FORMATION_1).play(Action.FORMATION_4)
 
 
-def home_turn(ball=(26, 15), prone=(), rerolls=0, bribes=0, weather=Weather.NICE, raw_mask=False, **squares):
+def home_turn(
+    ball=(26, 15), prone=(), rerolls=0, bribes=0, weather=Weather.NICE, raw_mask=False, pathfinding=False, **squares
+):
     """Home's first turn at size 11, with only the named players on the pitch. `ball` is a square or a name."""
     scene = before_kick(raw_mask=raw_mask).play(Action.PLACE_BALL, (24, 3), dice=[S, 1, 1, 1, S])
     for name in scene.names:
@@ -105,5 +112,6 @@ def home_turn(ball=(26, 15), prone=(), rerolls=0, bribes=0, weather=Weather.NICE
     g = scene.g
     g["ball"], g["carried"] = square(*squares.get(ball, ball)), ball in squares
     g["teams"]["rerolls"], g["teams"]["bribes"], g["weather"] = rerolls, bribes, weather
+    g["pathfinding"] = pathfinding
     engine.refresh(scene.games)
     return scene

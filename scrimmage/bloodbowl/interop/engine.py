@@ -26,13 +26,13 @@ def _events(game: Foreign, reports: list[Foreign]) -> list[tuple[Event, int]]:
 
 
 class BotbowlEngine:
-    """Fulfils `table.Engine`. Both sides are played by action index, with pathfinding off, as in `BotBowlEnv`."""
+    """Fulfils `table.Engine`. Both sides are played by action index, as in `BotBowlEnv`."""
 
-    def __init__(self, size: int, slots: int, raw_mask: bool) -> None:
-        self.games = np.repeat(blank_game(size, raw_mask), slots)
+    def __init__(self, size: int, slots: int, raw_mask: bool, pathfinding: bool = False) -> None:
+        self.games = np.repeat(blank_game(size, raw_mask, pathfinding), slots)
         self.matches: list[Foreign] = [None] * slots  # botbowl's games
         botbowl = import_botbowl()
-        self._raw_mask, self._config = raw_mask, botbowl.EnvConf(size=size).config
+        self._raw_mask, self._config = raw_mask, botbowl.EnvConf(size=size, pathfinding=pathfinding).config
         self._arena = botbowl.load_arena(self._config.arena)
         self._rules = botbowl.load_rule_set(self._config.ruleset, all_rules=False)
         self._teams = [botbowl.load_team_by_filename("human", self._rules, board_size=size) for _ in range(2)]
@@ -63,7 +63,7 @@ class BotbowlEngine:
         return -1
 
     def _store(self, slot: int, decisions: int, events: list[tuple[Event, int]]) -> None:
-        position = to_position(self.matches[slot], decisions, self._raw_mask)
+        position = to_position(self.matches[slot], decisions, self._raw_mask, self._config.pathfinding_enabled)
         if events:
             position["event_count"], position["events"][0, : len(events)] = len(events), events
         rows = f"V{position.itemsize}"  # NumPy copies plain bytes far faster than records

@@ -8,8 +8,9 @@ from ..actions import x_of, y_of
 from ..state import NOBODY, ROW, Event, Game, Skill, Step, Task
 from .dice import roll, roll_2d6
 from .flow import check_touchdown, passes, report, schedule, second_chance
+from .incidents import Cause, Incident, log_team
 from .odds import catch_target, pick_up_target
-from .pitch import DIRECTIONS, has_skill, in_half, on_pitch, other
+from .pitch import DIRECTIONS, in_half, on_pitch, other
 
 # How the ball came, as the detail of a catch or a bounce.
 LOOSE, ACCURATE, KICKED = range(3)
@@ -54,6 +55,7 @@ def travel(g: Game, direction: int) -> bool:
     g.ball += direction
     if on_pitch(g, g.ball):
         return True
+    log_team(g, Incident.BALL_OUT, NOBODY, 0, g.ball)
     schedule(g, Task.THROW_IN, square=origin)
     return False
 
@@ -61,10 +63,10 @@ def travel(g: Game, direction: int) -> bool:
 @rule
 def pick_up(g: Game, step: Step) -> None:
     p = step.player
-    if passes(g, step, pick_up_target(g, p, g.ball)):
+    if passes(g, step, Incident.PICK_UP, pick_up_target(g, p, g.ball)):
         gain_ball(g, p, Event.SUCCESSFUL_PICKUP)
-    elif not second_chance(g, step, has_skill(g, p, Skill.SURE_HANDS)):
-        schedule(g, Task.TURNOVER)
+    elif not second_chance(g, step, Skill.SURE_HANDS):
+        schedule(g, Task.TURNOVER, detail=Cause.FAILED_PICK_UP)
         schedule(g, Task.BOUNCE)
 
 
@@ -73,9 +75,9 @@ def catch(g: Game, step: Step) -> None:
     p = step.player
     if not g.players[p].up:
         schedule(g, Task.BOUNCE)
-    elif passes(g, step, catch_target(g, p, step.detail == ACCURATE)):
+    elif passes(g, step, Incident.CATCH, catch_target(g, p, step.detail == ACCURATE)):
         gain_ball(g, p, Event.SUCCESSFUL_CATCH)
-    elif not second_chance(g, step, has_skill(g, p, Skill.CATCH)):
+    elif not second_chance(g, step, Skill.CATCH):
         schedule(g, Task.BOUNCE, detail=step.detail)
 
 
@@ -83,11 +85,15 @@ def catch(g: Game, step: Step) -> None:
 def bounce(g: Game, how: int) -> None:
     g.carried = False
     direction = random_direction(g)
+    log_team(g, Incident.BOUNCE, NOBODY, 0, g.ball + direction)
     if how == KICKED and not in_half(g, other(g.kicker), g.ball + direction):
         g.ball += direction
         schedule(g, Task.TOUCHBACK)
-    elif travel(g, direction) and g.at[g.ball] != NOBODY:
-        schedule(g, Task.CATCH, g.at[g.ball])
+    elif travel(g, direction):
+        if g.at[g.ball] == NOBODY:
+            log_team(g, Incident.BALL_LOOSE, NOBODY, 0, g.ball)
+        else:
+            schedule(g, Task.CATCH, g.at[g.ball])
 
 
 @rule
@@ -102,6 +108,7 @@ def throw_in(g: Game, origin: int) -> None:
     g.ball = origin
     direction = throw_in_direction(g, origin, roll(g, 3))
     squares = roll(g, 3) if g.size == 1 else roll(g, 6) if g.size <= 5 else roll_2d6(g)[0]
+    log_team(g, Incident.THROW_IN, NOBODY, 0, origin)
     for _ in range(squares):
         if not travel(g, direction):
             return

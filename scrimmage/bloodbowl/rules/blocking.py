@@ -8,6 +8,7 @@ from ..actions import Action, x_of, y_of
 from ..state import NOBODY, ROW, Draw, Game, Prompt, Skill, Stage, Step, Task
 from .dice import draw
 from .flow import ask, can_reroll, check_touchdown, resume, schedule, spend_reroll
+from .incidents import Incident, log, log_team
 from .injuries import WITH_TURNOVER, WITHOUT_ARMOUR
 from .movement import stand_up
 from .odds import blitz_cost, block_dice
@@ -57,6 +58,7 @@ def roll_block(g: Game, step: Step) -> None:
     g.faces[:] = 0
     for die in range(abs(g.block_dice)):
         g.faces[die] = FACES[draw(g, Draw.BLOCK, 6, 1) - 1]
+    log(g, Incident.BLOCK, g.active, g.players[g.target].square, g.target)
     if step.stage == Stage.FIRST and can_reroll(g, g.current):
         ask(g, Prompt.BLOCK_REROLL, g.current, g.target)
     else:
@@ -83,6 +85,7 @@ def answer_block(g: Game, action: int) -> None:
     elif action == Action.DONT_USE_REROLL:
         ask_for_die(g)
     else:
+        log_team(g, Incident.BLOCK_RESULT, g.side, action)
         attacker_falls, falls, pushed = face_effect(g, attacker, defender, action)
         if attacker_falls:
             schedule(g, Task.KNOCK_DOWN, attacker, detail=WITH_TURNOVER)
@@ -134,8 +137,10 @@ def push_back(g: Game, step: Step) -> None:
     p, origin = step.player, g.players[step.player].square
     if g.at[step.square] == NOBODY:  # only a chain that has curled back on itself leaves it taken
         move(g, p, step.square)
+        log(g, Incident.PUSH, p, step.square)
     square = g.players[p].square
     if has_ball(g, p) and not on_pitch(g, square):
+        log_team(g, Incident.BALL_OUT, NOBODY, 0, square)
         schedule(g, Task.THROW_IN, square=origin)
     elif has_ball(g, p):
         check_touchdown(g, p)
@@ -153,4 +158,5 @@ def push_back(g: Game, step: Step) -> None:
 def follow_up(g: Game, square: int) -> None:
     if square == g.square:
         move(g, g.active, square)
+        log(g, Incident.FOLLOW_UP, g.active, square)
         check_touchdown(g, g.active)

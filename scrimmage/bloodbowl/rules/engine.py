@@ -8,8 +8,9 @@ from ..actions import Action, decode
 from ..state import AWAY, NOBODY, Game, Prompt, Step, Task
 from . import ball, blocking, injuries, kickoff, movement, passing, turns
 from .dice import combine
-from .flow import ask, schedule, take_next, use_reroll
+from .flow import ask, offer, schedule, take_next, use_reroll
 from .formations import set_up
+from .incidents import Incident, log, log_team
 from .legal import is_legal, list_legal
 from .pitch import move, other, rebuild
 
@@ -21,6 +22,8 @@ def run(g: Game, step: Step) -> None:
         turns.continue_action(g)
     elif task == Task.ARRIVE:
         movement.arrive(g, step)
+    elif task == Task.FOLLOW_PATH:
+        turns.perform(g, step.detail, step.square)
     elif task == Task.CONTINUE_TURN:
         ask(g, Prompt.TURN, g.current)
     elif task == Task.END_ACTION:
@@ -56,7 +59,7 @@ def run(g: Game, step: Step) -> None:
     elif task == Task.CHECK_POSSESSION:
         passing.check_possession(g)
     elif task == Task.TURNOVER:
-        turns.turnover(g)
+        turns.hand_over(g, Incident.TURNOVER, step.detail)
     elif task == Task.TOUCHDOWN:
         turns.touchdown(g, step.player)
     elif task == Task.START_HALF:
@@ -78,7 +81,7 @@ def answer(g: Game, prompt: int, kind: int, square: int) -> None:
     elif kind >= Action.START_MOVE:
         turns.declare(g, g.at[square], kind - Action.START_MOVE)
     elif kind == Action.END_TURN:
-        turns.turnover(g)
+        turns.hand_over(g, Incident.END_TURN, 0)
     elif prompt == Prompt.BLOCK_REROLL or prompt == Prompt.BLOCK_DIE:
         blocking.answer_block(g, kind)
     elif kind == Action.PUSH:
@@ -93,29 +96,34 @@ def answer(g: Game, prompt: int, kind: int, square: int) -> None:
         injuries.send_off(g)
     elif prompt == Prompt.SETUP:
         set_up(g, g.side, kind - Action.FORMATION_1)
+        log_team(g, Incident.SET_UP, g.side, kind)
     elif kind == Action.PLACE_BALL:
         kickoff.kick(g, square)
     elif kind == Action.SELECT_PLAYER:
         if prompt == Prompt.INTERCEPTION:
             schedule(g, Task.INTERCEPT, g.at[square])
         elif prompt == Prompt.HIGH_KICK:
+            log(g, Incident.HIGH_KICK, g.at[square], g.ball)
             move(g, g.at[square], g.ball)
         else:
             g.ball, g.carried, g.in_air = square, True, False
+            log(g, Incident.TOUCHBACK, g.at[square], square)
     elif prompt == Prompt.START_GAME:
         kickoff.start_game(g)
     elif prompt == Prompt.COIN_TOSS:
+        log_team(g, Incident.CALL, g.side, kind)
         kickoff.toss_coin(g)
     elif prompt == Prompt.KICK_OR_RECEIVE:
+        log_team(g, Incident.TOSS_CHOICE, g.side, kind)
         kickoff.choose_kicker(g, g.side if kind == Action.KICK else other(g.side))
 
 
 @rule
 def decide(g: Game, index: int) -> None:
-    """Play a legal action. Afterwards `draws` and `events` hold what it led to."""
+    """Play a legal action. Afterwards `draws`, `events` and `log` hold what it led to."""
     kind, square = decode(g, index)
     prompt, g.prompt = g.prompt, Prompt.NONE
-    g.draw_count = g.event_count = 0
+    g.draw_count = g.event_count = g.log_count = 0
     g.decisions += 1
     answer(g, prompt, kind, square)
     while True:
@@ -123,6 +131,7 @@ def decide(g: Game, index: int) -> None:
             run(g, take_next(g))
         if g.prompt == Prompt.NONE:
             g.side = NOBODY
+            log_team(g, Incident.FULL_TIME, NOBODY)
         list_legal(g)
         if g.prompt != Prompt.ACTION or g.legal_count > 1 or g.just_declared:
             break
@@ -138,7 +147,7 @@ def start(games: Array, slots: Array, seed: np.uint64, numbers: Array) -> None:
         g = games[slot]
         g.generator = combine(seed, numbers[i])
         ask(g, Prompt.START_GAME, AWAY)
-        list_legal(g)
+        offer(g, Action.START_GAME)
 
 
 @kernel

@@ -2,9 +2,13 @@
 
 from scrimmage.compiled.jit import rule
 
+from ..actions import index_of
 from ..state import MAX_EVENTS, NOBODY, NOWHERE, Game, Prompt, Stage, Step, Task, Turn
 from .dice import roll
-from .pitch import is_scoring
+from .incidents import Incident, log, log_team, reaches
+from .pitch import has_skill, is_scoring
+
+NO_SKILL = -1
 
 
 @rule
@@ -34,6 +38,17 @@ def ask(g: Game, prompt: int, side: int, subject: int = NOBODY, square: int = NO
 
 
 @rule
+def offer(g: Game, index: int) -> None:
+    g.legal[g.legal_count] = index
+    g.legal_count += 1
+
+
+@rule
+def offer_at(g: Game, kind: int, square: int) -> None:
+    offer(g, index_of(g, kind, square))
+
+
+@rule
 def report(g: Game, event: int, p: int) -> None:
     if g.event_count < MAX_EVENTS:
         entry = g.events[g.event_count]
@@ -57,24 +72,26 @@ def can_reroll(g: Game, side: int) -> bool:
 def spend_reroll(g: Game) -> None:
     g.teams[g.side].rerolls -= 1
     g.teams[g.side].reroll_used = True
+    log_team(g, Incident.TEAM_REROLL, g.side)
 
 
 @rule
-def passes(g: Game, step: Step, target: int) -> bool:
+def passes(g: Game, step: Step, purpose: int, target: int) -> bool:
     """Roll a D6 against a target, unless this step comes back from a declined re-roll."""
-    return step.stage != Stage.FAILED and roll(g, 6) >= target
+    return step.stage != Stage.FAILED and reaches(g, purpose, step.player, roll(g, 6), target)
 
 
 @rule
-def second_chance(g: Game, step: Step, skilled: bool) -> bool:
-    """After a failure: repeat the step by a skill, or offer a team re-roll. False if the failure stands.
+def second_chance(g: Game, step: Step, skill: int) -> bool:
+    """After a failure: repeat the step by a skill if he has it, or offer a team re-roll. False if the failure stands.
 
     Quirk: a skill's re-roll cannot be declined.
     """
-    side = g.players[step.player].side
+    side, skilled = g.players[step.player].side, skill != NO_SKILL and has_skill(g, step.player, skill)
     if step.stage != Stage.FIRST or not (skilled or can_reroll(g, side)):
         return False
     if skilled:
+        log(g, Incident.SKILL_REROLL, step.player, outcome=skill)
         resume(g, step, Stage.REROLLED)
     else:
         resume(g, step, Stage.FAILED)

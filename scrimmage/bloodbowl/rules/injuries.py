@@ -5,6 +5,7 @@ from scrimmage.compiled.jit import rule
 from ..state import ARMOUR, Event, Game, Place, Prompt, Step, Task
 from .dice import roll, roll_2d6
 from .flow import ask, report, schedule
+from .incidents import Cause, Incident, Injury, log, reaches
 from .odds import foul_assists
 from .pitch import ball_lies_on, next_in_queue, on_pitch, send_to, set_standing
 
@@ -26,16 +27,20 @@ def stun(g: Game, p: int) -> None:
 def injure(g: Game, p: int) -> bool:
     """Roll for injury. True on a double."""
     total, double = roll_2d6(g)
-    if total >= CASUALTY_FROM:
+    injury = Injury.STUNNED if on_pitch(g, g.players[p].square) else Injury.RESERVES
+    injury = Injury.CASUALTY if total >= CASUALTY_FROM else Injury.KNOCKED_OUT if total >= KNOCKED_OUT_FROM else injury
+    log(g, Incident.INJURY, p, outcome=injury)
+    if injury == Injury.CASUALTY:
         roll(g, 6)  # which casualty it is changes nothing within one game
         roll(g, 8)
+        log(g, Incident.CASUALTY, p)
         report(g, Event.CASUALTY, p)
         send_to(g, p, Place.CASUALTY)
         g.players[p].stunned = False
-    elif total >= KNOCKED_OUT_FROM:
+    elif injury == Injury.KNOCKED_OUT:
         report(g, Event.KNOCKED_OUT, p)
         send_to(g, p, Place.KO)
-    elif on_pitch(g, g.players[p].square):
+    elif injury == Injury.STUNNED:
         stun(g, p)
     else:
         send_to(g, p, Place.RESERVES)
@@ -46,7 +51,7 @@ def injure(g: Game, p: int) -> bool:
 def test_armour(g: Game, p: int, modifier: int) -> int:
     """Roll for armour, and for injury if it breaks. Returns the number of doubles."""
     total, double = roll_2d6(g)
-    broken = total + modifier > ARMOUR[g.players[p].role]
+    broken = reaches(g, Incident.ARMOUR, p, total, ARMOUR[g.players[p].role] + 1 - modifier)
     return (1 if double else 0) + (1 if broken and injure(g, p) else 0)
 
 
@@ -57,8 +62,9 @@ def knock_down(g: Game, step: Step) -> None:
     if p == g.active:
         g.players[p].used = True
     report(g, Event.KNOCKED_DOWN, p)
+    log(g, Incident.KNOCK_DOWN, p, square)
     if step.detail == WITH_TURNOVER:
-        schedule(g, Task.TURNOVER)
+        schedule(g, Task.TURNOVER, detail=Cause.KNOCKED_DOWN)
     if ball_lies_on(g, square):
         report(g, Event.FUMBLE, p)
         if on_pitch(g, square):
@@ -75,7 +81,7 @@ def recover(g: Game, side: int) -> None:
     p = next_in_queue(g, side, Place.KO, -1)
     while p >= 0:
         arrived, used = g.players[p].arrived, g.players[p].used
-        if roll(g, 6) >= RECOVERY_TARGET:
+        if reaches(g, Incident.RECOVERY, p, roll(g, 6), RECOVERY_TARGET):
             send_to(g, p, Place.RESERVES)
             g.players[p].used = used  # quirk: he may be set up as used
         p = next_in_queue(g, side, Place.KO, arrived)
@@ -85,13 +91,15 @@ def recover(g: Game, side: int) -> None:
 def foul(g: Game, victim: int) -> None:
     """Quirk: doubles on both rolls are two ejections, each needing its own bribe."""
     g.target = victim
+    log(g, Incident.FOUL, g.active, g.players[victim].square, victim)
     for _ in range(test_armour(g, victim, foul_assists(g, g.active, victim))):
         schedule(g, Task.EJECT)
 
 
 @rule
 def send_off(g: Game) -> None:
-    schedule(g, Task.TURNOVER)
+    log(g, Incident.SENT_OFF, g.active)
+    schedule(g, Task.TURNOVER, detail=Cause.SENT_OFF)
     if ball_lies_on(g, g.players[g.active].square):
         schedule(g, Task.BOUNCE)
     send_to(g, g.active, Place.EJECTED)
@@ -109,5 +117,5 @@ def eject(g: Game) -> None:
 @rule
 def bribe(g: Game) -> None:
     g.teams[g.current].bribes -= 1
-    if roll(g, 6) < BRIBE_TARGET:
+    if not reaches(g, Incident.BRIBE, g.active, roll(g, 6), BRIBE_TARGET):
         schedule(g, Task.EJECT)

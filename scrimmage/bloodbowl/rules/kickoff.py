@@ -7,14 +7,13 @@ from ..state import AWAY, HOME, NOBODY, Draw, Game, Place, Prompt, Task, Turn, W
 from .ball import KICKED, come_down, random_direction
 from .dice import draw, pick, roll, roll_2d6
 from .flow import ask, schedule
+from .incidents import Incident, KickOff, log, log_team, reaches
 from .injuries import WITHOUT_ARMOUR, stun
 from .pitch import count_in, in_half, is_marked, other, send_to, team
 from .turns import start_turn
 
 FAN_FACTOR = 3
 INVASION_TARGET = 6
-GET_THE_REF, RIOT, PERFECT_DEFENCE, HIGH_KICK, CHEERING_FANS, CHANGING_WEATHER = range(2, 8)
-BRILLIANT_COACHING, QUICK_SNAP, BLITZ, THROW_A_ROCK, PITCH_INVASION = range(8, 13)
 
 
 @rule
@@ -26,6 +25,7 @@ def roll_weather(g: Game) -> None:
         g.weather = Weather.POURING_RAIN if total == 11 else Weather.BLIZZARD
     else:
         g.weather = Weather.NICE
+    log_team(g, Incident.WEATHER, NOBODY, g.weather)
 
 
 @rule
@@ -34,12 +34,18 @@ def fame(fans: int, other_fans: int) -> int:
 
 
 @rule
+def roll_fans(g: Game, side: int) -> int:
+    fans = roll_2d6(g)[0] + FAN_FACTOR
+    log_team(g, Incident.FANS, side, fans)
+    return fans
+
+
+@rule
 def start_game(g: Game) -> None:
     for p in range(2 * g.roster):
         send_to(g, p, Place.RESERVES)
     roll_weather(g)
-    home = roll_2d6(g)[0] + FAN_FACTOR
-    away = roll_2d6(g)[0] + FAN_FACTOR
+    home, away = roll_fans(g, HOME), roll_fans(g, AWAY)
     g.teams[HOME].fame, g.teams[AWAY].fame = fame(home, away), fame(away, home)
     ask(g, Prompt.COIN_TOSS, AWAY)
 
@@ -47,6 +53,7 @@ def start_game(g: Game) -> None:
 @rule
 def toss_coin(g: Game) -> None:
     ask(g, Prompt.KICK_OR_RECEIVE, draw(g, Draw.COIN, 2, 0))
+    log_team(g, Incident.COIN_TOSS, g.side)
 
 
 @rule
@@ -77,6 +84,7 @@ def riot(g: Game) -> None:
     """Quirk: no turn is added or lost, as each turn overwrites its counter. botbowl crashes below 0; this does not."""
     turn = g.teams[other(g.kicker)].turn
     change = -1 if turn == 7 else 1 if turn == 0 or roll(g, 6) <= 3 else -1
+    log_team(g, Incident.RIOT, NOBODY, change)
     for side in (HOME, AWAY):
         g.teams[side].turn = max(0, g.teams[side].turn + change)
 
@@ -90,10 +98,16 @@ def high_kick(g: Game) -> None:
 
 
 @rule
+def roll_with_fame(g: Game, side: int) -> int:
+    total = roll(g, 3) + g.teams[side].fame
+    log_team(g, Incident.CONTEST, side, total)
+    return total
+
+
+@rule
 def contest(g: Game) -> tuple[int, int]:
     """Home's lead and away's, on a D3 plus FAME each."""
-    home = roll(g, 3) + g.teams[HOME].fame
-    away = roll(g, 3) + g.teams[AWAY].fame
+    home, away = roll_with_fame(g, HOME), roll_with_fame(g, AWAY)
     return home - away, away - home
 
 
@@ -103,6 +117,7 @@ def change_weather(g: Game) -> None:
     roll_weather(g)
     if before == Weather.NICE and g.weather == Weather.NICE and is_receivable(g):
         g.ball += random_direction(g)
+        log_team(g, Incident.GUST, NOBODY, 0, g.ball)
 
 
 @rule
@@ -112,6 +127,7 @@ def throw_rock(g: Game, side: int) -> None:
     for p in team(g, side):
         if g.players[p].place == Place.PITCH:
             if remaining == 0:
+                log(g, Incident.ROCK, p)
                 schedule(g, Task.KNOCK_DOWN, p, detail=WITHOUT_ARMOUR)
             remaining -= 1
 
@@ -119,33 +135,36 @@ def throw_rock(g: Game, side: int) -> None:
 @rule
 def invade_pitch(g: Game) -> None:
     for p in range(2 * g.roster):
-        player = g.players[p]
-        if player.place == Place.PITCH and roll(g, 6) + g.teams[other(player.side)].fame >= INVASION_TARGET:
+        target = INVASION_TARGET - g.teams[other(g.players[p].side)].fame
+        if g.players[p].place == Place.PITCH and reaches(g, Incident.INVASION, p, roll(g, 6), target):
             stun(g, p)
 
 
 @rule
 def kickoff_table(g: Game) -> None:
     result = roll_2d6(g)[0]
-    if result == GET_THE_REF:
+    log_team(g, Incident.KICK_OFF, NOBODY, result)
+    if result == KickOff.GET_THE_REF:
         for side in (HOME, AWAY):
             g.teams[side].bribes += 1
-    elif result == RIOT:
+    elif result == KickOff.RIOT:
         riot(g)
-    elif result == PERFECT_DEFENCE:
+    elif result == KickOff.PERFECT_DEFENCE:
         ask_for_setup(g, g.kicker)
-    elif result == HIGH_KICK:
+    elif result == KickOff.HIGH_KICK:
         high_kick(g)
-    elif result == CHEERING_FANS or result == BRILLIANT_COACHING:  # both teams have the same staff
+    elif result == KickOff.CHEERING_FANS or result == KickOff.BRILLIANT_COACHING:  # both teams have the same staff
         for side, lead in enumerate(contest(g)):
-            g.teams[side].rerolls += lead >= 0
-    elif result == CHANGING_WEATHER:
+            if lead >= 0:
+                g.teams[side].rerolls += 1
+                log_team(g, Incident.EXTRA_REROLL, side)
+    elif result == KickOff.CHANGING_WEATHER:
         change_weather(g)
-    elif result == QUICK_SNAP:
+    elif result == KickOff.QUICK_SNAP:
         start_turn(g, other(g.kicker), Turn.QUICK_SNAP)
-    elif result == BLITZ:
+    elif result == KickOff.BLITZ:
         start_turn(g, g.kicker, Turn.BLITZ)
-    elif result == THROW_A_ROCK:
+    elif result == KickOff.THROW_A_ROCK:
         for side, lead in enumerate(contest(g)):
             if lead <= 0:
                 throw_rock(g, side)
@@ -161,6 +180,7 @@ def kick(g: Game, square: int) -> None:
     for _ in range(0 if g.size == 1 else squares):
         if is_receivable(g):
             g.ball += direction
+    log_team(g, Incident.KICK, g.kicker, 0, g.ball)
     schedule(g, Task.LAND_KICK)
     kickoff_table(g)
 
@@ -185,3 +205,4 @@ def touchback(g: Game) -> None:
     columns = g.width // 2 - 1
     y, x = divmod(pick(g, columns * (g.height - 2)), columns)
     g.ball, g.in_air = square_at(x + (g.width // 2 if side == HOME else 1), y + 1), False
+    log_team(g, Incident.STRAY_TOUCHBACK, side, 0, g.ball)

@@ -6,12 +6,14 @@ die of a block against a stronger player.
 
 from scrimmage.compiled.jit import rule
 
-from ..actions import Action, index_of, square_at
+from ..actions import Action, square_at
 from ..state import NOBODY, Declared, Game, Place, Prompt, Turn
 from .blocking import squares_behind
+from .flow import offer, offer_at
 from .kickoff import can_take_high_kick
-from .odds import blitz_cost, can_throw
+from .odds import blitz_cost, can_throw, is_routed
 from .passing import can_intercept
+from .pathfinder import offer_paths
 from .pitch import (
     DIRECTIONS,
     GO_FOR_ITS,
@@ -25,17 +27,6 @@ from .pitch import (
     steps_left,
     team,
 )
-
-
-@rule
-def offer(g: Game, index: int) -> None:
-    g.legal[g.legal_count] = index
-    g.legal_count += 1
-
-
-@rule
-def offer_at(g: Game, kind: int, square: int) -> None:
-    offer(g, index_of(g, kind, square))
 
 
 @rule
@@ -71,16 +62,9 @@ def offer_passes(g: Game) -> None:
 
 
 @rule
-def offer_player_actions(g: Game) -> None:
+def offer_steps(g: Game) -> None:
+    """What the active player can do to the squares next to him."""
     p, player = g.active, g.players[g.active]
-    offer(g, Action.END_PLAYER_TURN)
-    if g.declared == Declared.BLOCK:
-        offer_neighbours(g, Action.BLOCK, other(g.side), True)
-        return
-    if not player.up:
-        offer(g, Action.STAND_UP)
-        if not g.raw_mask:
-            return
     reach = steps_left(g, p) + GO_FOR_ITS
     if player.moves == 0 if g.turn == Turn.QUICK_SNAP else reach > 0:
         for direction in DIRECTIONS:
@@ -92,7 +76,22 @@ def offer_player_actions(g: Game) -> None:
         offer_neighbours(g, Action.FOUL, other(g.side), False)
     elif g.declared == Declared.HANDOFF and has_ball(g, p):
         offer_neighbours(g, Action.HANDOFF, g.side, True)
-    elif g.declared == Declared.PASS and has_ball(g, p):
+
+
+@rule
+def offer_player_actions(g: Game) -> None:
+    offer(g, Action.END_PLAYER_TURN)
+    if g.declared == Declared.BLOCK:
+        offer_neighbours(g, Action.BLOCK, other(g.side), True)
+        return
+    if not g.players[g.active].up:
+        offer(g, Action.STAND_UP)
+    able = g.players[g.active].up or g.raw_mask
+    if is_routed(g, Action.MOVE):
+        offer_paths(g)
+    elif able:
+        offer_steps(g)
+    if able and g.declared == Declared.PASS and has_ball(g, g.active):
         offer_passes(g)
 
 

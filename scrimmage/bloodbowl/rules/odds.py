@@ -44,6 +44,12 @@ def rain(g: Game) -> int:
 
 
 @rule
+def shown_go_for_it_target(g: Game) -> int:
+    """Quirk: botbowl shows 3+ in a blizzard, and rolls 2+."""
+    return GO_FOR_IT_TARGET + (g.weather == Weather.BLIZZARD)
+
+
+@rule
 def dodge_target(g: Game, p: int, square: int) -> int:
     return agility_target(1 - markers(g, p, square))
 
@@ -75,21 +81,22 @@ def pass_modifier(g: Game, p: int, target: int) -> int:
 
 
 @rule
-def assists(g: Game, p: int, enemy: int, other_markers: int) -> int:
-    """Standing team-mates of `p` who are next to the enemy and in at most so many tackle zones."""
+def assists(g: Game, p: int, enemy_square: int, other_markers: int) -> int:
+    """Standing team-mates of `p` who are next to the enemy's square and in at most so many tackle zones."""
     count = 0
     for direction in DIRECTIONS:
-        square = g.players[enemy].square + direction
+        square = enemy_square + direction
         if holds(g, square, g.players[p].side, True) and g.at[square] != p:
             count += markers(g, p, square) <= other_markers
     return count
 
 
 @rule
-def block_dice(g: Game, attacker: int, defender: int) -> int:
-    """How many dice a block gets; negative when the defender chooses."""
-    attack = STRENGTH[g.players[attacker].role] + assists(g, attacker, defender, g.players[defender].up)
-    defence = STRENGTH[g.players[defender].role] + assists(g, defender, attacker, g.players[attacker].up)
+def block_dice_from(g: Game, attacker: int, square: int, defender: int, own_zone: int) -> int:
+    """`own_zone` is 1 if the game's tackle zones count the attacker on that square, and 0 if they leave him out."""
+    target = g.players[defender]
+    attack = STRENGTH[g.players[attacker].role] + assists(g, attacker, target.square, target.up)
+    defence = STRENGTH[target.role] + assists(g, defender, square, own_zone)
     if attack == defence:
         return 1
     dice = 3 if max(attack, defence) > 2 * min(attack, defence) else 2
@@ -97,9 +104,15 @@ def block_dice(g: Game, attacker: int, defender: int) -> int:
 
 
 @rule
+def block_dice(g: Game, attacker: int, defender: int) -> int:
+    """How many dice a block gets; negative when the defender chooses."""
+    return block_dice_from(g, attacker, g.players[attacker].square, defender, g.players[attacker].up)
+
+
+@rule
 def foul_assists(g: Game, fouler: int, victim: int) -> int:
     """Net assists. Quirk: one tackle zone does not stop an assist, though the victim exerts none."""
-    return assists(g, fouler, victim, 1) - assists(g, victim, fouler, 1)
+    return assists(g, fouler, g.players[victim].square, 1) - assists(g, victim, g.players[fouler].square, 1)
 
 
 @rule
@@ -112,8 +125,8 @@ def move_chance(g: Game, p: int, square: int) -> float:
     result = 1.0
     if g.turn == Turn.QUICK_SNAP:
         return result
-    if steps_left(g, p) < 1:  # quirk: botbowl shows 3+ in a blizzard, and rolls 2+
-        result *= chance(GO_FOR_IT_TARGET + (g.weather == Weather.BLIZZARD))
+    if steps_left(g, p) < 1:
+        result *= chance(shown_go_for_it_target(g))
     if is_marked(g, p):
         result *= chance(dodge_target(g, p, square))
     if ball_lies_on(g, square):
@@ -139,3 +152,22 @@ def action_chance(g: Game, kind: int, square: int) -> float:
         victim = g.at[square]
         return float(_AT_LEAST[min(12, max(2, ARMOUR[g.players[victim].role] + 1 - foul_assists(g, p, victim)))])
     return 0.0
+
+
+@rule
+def is_routed(g: Game, kind: int) -> bool:
+    """Does this kind of action come with a path, in `routes`?"""
+    walks = g.pathfinding != 0 and g.turn != Turn.QUICK_SNAP and g.declared != Declared.BLOCK
+    return walks and Action.MOVE <= kind <= Action.HANDOFF and kind != Action.PASS
+
+
+@rule
+def shown_chance(g: Game, kind: int, square: int) -> float:
+    """As botbowl shows it for a legal action. For one with a path, that is the chance of the walk alone."""
+    return float(g.routes[square].chance) if is_routed(g, kind) else action_chance(g, kind, square)
+
+
+@rule
+def shown_dice(g: Game, square: int) -> int:
+    """As botbowl shows them for a legal block."""
+    return int(g.route_dice[g.at[square]]) if is_routed(g, Action.BLOCK) else block_dice(g, g.active, g.at[square])

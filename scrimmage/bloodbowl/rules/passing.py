@@ -7,8 +7,9 @@ from ..state import NOBODY, Event, Game, Prompt, Skill, Stage, Step, Task
 from .ball import ACCURATE, LOOSE, come_down, gain_ball, random_direction, travel
 from .dice import roll
 from .flow import ask, passes, report, schedule, second_chance
+from .incidents import Cause, Incident, log, log_team, reaches
 from .odds import agility_target, pass_modifier
-from .pitch import has_skill, holds, other, team
+from .pitch import holds, other, team
 
 INTERCEPTION_TARGET = 6
 
@@ -42,6 +43,7 @@ def can_intercept(g: Game, p: int, target: int) -> bool:
 @rule
 def start_pass(g: Game, target: int) -> None:
     g.carried, g.passing, g.target = False, True, g.at[target]
+    log(g, Incident.PASS, g.active, target, g.target)
     schedule(g, Task.THROW, g.active, target)
     for p in team(g, other(g.current)):
         if can_intercept(g, p, target):
@@ -50,16 +52,18 @@ def start_pass(g: Game, target: int) -> None:
 
 @rule
 def intercept(g: Game, step: Step) -> None:
-    if passes(g, step, INTERCEPTION_TARGET):
-        schedule(g, Task.TURNOVER)
+    if passes(g, step, Incident.INTERCEPTION, INTERCEPTION_TARGET):
+        schedule(g, Task.TURNOVER, detail=Cause.INTERCEPTION)
         gain_ball(g, step.player, Event.INTERCEPTION)
     else:
-        second_chance(g, step, has_skill(g, step.player, Skill.CATCH))
+        second_chance(g, step, Skill.CATCH)
 
 
 @rule
 def scatter_pass(g: Game) -> None:
-    for direction in (random_direction(g), random_direction(g), random_direction(g)):
+    directions = random_direction(g), random_direction(g), random_direction(g)
+    log_team(g, Incident.SCATTER, NOBODY, 0, g.ball)
+    for direction in directions:
         if not travel(g, direction):
             return
     come_down(g, LOOSE)
@@ -70,7 +74,7 @@ def throw(g: Game, step: Step) -> None:
     p, failure = step.player, step.detail
     if step.stage != Stage.FAILED:
         die, modifier = roll(g, 6), pass_modifier(g, p, step.square)
-        if die >= agility_target(modifier):
+        if reaches(g, Incident.THROW, p, die, agility_target(modifier)):
             g.ball = step.square
             schedule(g, Task.CHECK_POSSESSION)
             come_down(g, ACCURATE)
@@ -78,10 +82,11 @@ def throw(g: Game, step: Step) -> None:
         failure = FUMBLED if die == 1 or die + modifier <= 1 else INACCURATE
         if failure == FUMBLED:
             report(g, Event.FUMBLE, p)
-        if second_chance(g, Step(step.task, p, step.square, failure, step.stage), has_skill(g, p, Skill.PASS)):
+            log(g, Incident.FUMBLE, p)
+        if second_chance(g, Step(step.task, p, step.square, failure, step.stage), Skill.PASS):
             return
     if failure == FUMBLED:
-        schedule(g, Task.TURNOVER)
+        schedule(g, Task.TURNOVER, detail=Cause.FUMBLE)
         schedule(g, Task.BOUNCE)
     else:
         g.ball = step.square
@@ -92,6 +97,7 @@ def throw(g: Game, step: Step) -> None:
 @rule
 def hand_off(g: Game, square: int) -> None:
     g.ball, g.target = square, g.at[square]
+    log(g, Incident.HAND_OFF, g.active, square, g.target)
     schedule(g, Task.CHECK_POSSESSION)
     come_down(g, ACCURATE)
 
@@ -100,4 +106,4 @@ def hand_off(g: Game, square: int) -> None:
 def check_possession(g: Game) -> None:
     holder = g.at[g.ball]
     if holder == NOBODY or g.players[holder].side != g.current:
-        schedule(g, Task.TURNOVER)
+        schedule(g, Task.TURNOVER, detail=Cause.INCOMPLETE)

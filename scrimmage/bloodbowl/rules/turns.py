@@ -7,10 +7,12 @@ from ..state import AWAY, HOME, NOBODY, NOWHERE, ROUNDS, Declared, Event, Game, 
 from .blocking import start_blitz_block, start_block
 from .dice import roll
 from .flow import ask, report, schedule
+from .incidents import Incident, log, log_team
 from .injuries import foul, recover
-from .movement import stand_up, take_step
+from .movement import lay_path, stand_up, take_step
+from .odds import is_routed
 from .passing import hand_off, start_pass
-from .pitch import other, send_to, team
+from .pitch import distance, other, send_to, team
 
 
 @rule
@@ -22,6 +24,7 @@ def clear_pitch(g: Game) -> None:
             g.players[p].stunned = False
             if g.weather == Weather.SWELTERING_HEAT:
                 roll(g, 6)  # quirk: an exhausted player sets up all the same
+                log(g, Incident.HEAT, p)
 
 
 @rule
@@ -39,6 +42,8 @@ def half_kicker(g: Game) -> int:
 @rule
 def start_half(g: Game, half: int) -> None:
     g.half, g.round = half, 0
+    if half == 2:
+        log_team(g, Incident.HALF_TIME, NOBODY)
     g.kicker = half_kicker(g)
     recover(g, other(g.kicker))
     recover(g, g.kicker)
@@ -52,6 +57,7 @@ def start_half(g: Game, half: int) -> None:
 @rule
 def start_turn(g: Game, side: int, kind: int) -> None:
     g.current, g.turn, g.turn_depth = side, kind, g.depth
+    log_team(g, Incident.TURN, side, kind)
     g.spent[:] = kind == Turn.QUICK_SNAP
     g.spent[Declared.MOVE.value] = False
     g.spent[Declared.BLOCK.value] = kind != Turn.REGULAR
@@ -96,7 +102,9 @@ def end_turn(g: Game) -> None:
 
 
 @rule
-def turnover(g: Game) -> None:
+def hand_over(g: Game, incident: int, cause: int) -> None:
+    """End the turn, by choice or by a turnover."""
+    log_team(g, incident, g.current, cause)
     g.active = NOBODY
     end_turn(g)
 
@@ -105,6 +113,7 @@ def turnover(g: Game) -> None:
 def touchdown(g: Game, p: int) -> None:
     """Quirk: the active player stays active, and a Riot's turn counter can suppress the kick-off."""
     report(g, Event.TOUCHDOWN, p)
+    log(g, Incident.TOUCHDOWN, p, g.players[p].square)
     g.kicker = g.players[p].side
     g.teams[g.kicker].score += 1
     waiting = HOME if g.current == AWAY else AWAY
@@ -119,6 +128,7 @@ def touchdown(g: Game, p: int) -> None:
 @rule
 def declare(g: Game, p: int, declared: int) -> None:
     g.active, g.declared = p, declared
+    log(g, Incident.DECLARATION, p, outcome=declared)
     g.just_declared, g.has_blocked, g.has_dodge_rerolled = True, False, False
     if declared != Declared.MOVE and declared != Declared.BLOCK:
         g.spent[declared] = True
@@ -141,16 +151,27 @@ def end_action(g: Game) -> None:
 
 @rule
 def act(g: Game, kind: int, square: int) -> None:
-    """One piece of the active player's action. Only moving, standing up and a blitz's block let it go on."""
+    """One decision in the active player's action. Only moving, standing up and a blitz's block let it go on.
+
+    Quirk: a neighbour is blocked, fouled or handed to on the spot, even if the path that was shown goes round.
+    """
     g.just_declared = False
     blitzing = kind == Action.BLOCK and g.declared == Declared.BLITZ
     goes_on = blitzing or kind == Action.MOVE or kind == Action.STAND_UP
     schedule(g, Task.CONTINUE_ACTION if goes_on else Task.END_ACTION)
+    if is_routed(g, kind) and (kind == Action.MOVE or distance(g.players[g.active].square, square) > 1):
+        lay_path(g, kind, square)
+    else:
+        perform(g, kind, square)
+
+
+@rule
+def perform(g: Game, kind: int, square: int) -> None:
     if kind == Action.MOVE:
         take_step(g, g.active, square)
     elif kind == Action.STAND_UP:
         stand_up(g, g.active)
-    elif blitzing:
+    elif kind == Action.BLOCK and g.declared == Declared.BLITZ:
         start_blitz_block(g, g.at[square])
     elif kind == Action.BLOCK:
         start_block(g, g.at[square])
