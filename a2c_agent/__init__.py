@@ -6,6 +6,6 @@ from typing import Any
 
 def botbowl_agent(player: str | os.PathLike[str], name: str = "Scrimmage", seed: int = 0) -> Any:
     """A botbowl `Agent` that plays as a run folder, a checkpoint, "champion", "heuristic" or "random" does."""
-    from .botbowl import botbowl_agent
+    from scrimmage.bloodbowl.interop.agent import botbowl_agent
 
     return botbowl_agent(player, name, seed)

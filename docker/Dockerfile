@@ -1,5 +1,5 @@
-# One image for every service and the client. Build it from the repository's root.
-FROM python:3.11-slim-bookworm
+# One image for every service and the client, and with `--target entry` a Bot Bowl entry. Build from the repository's root.
+FROM python:3.11-slim-bookworm AS installed
 
 SHELL ["/bin/bash", "-o", "pipefail", "-c"]
 ENV PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_ROOT_USER_ACTION=ignore PYTHONUNBUFFERED=1
@@ -22,6 +22,22 @@ RUN --mount=type=bind,target=.,rw \
 
 USER 10001
 WORKDIR /home/scrimmage
+
+# Empty, unless `--build-context run=FOLDER` replaces it.
+FROM scratch AS run
+
+FROM installed AS entry
+
+# Code that is compiled for no particular processor serves on the organiser's too, where there is no time to compile.
+ENV NUMBA_CPU_NAME=generic
+RUN scrimmage compile
+COPY --from=run --chown=10001 / run/
+ARG PLAYER=champion
+ENV PLAYER=$PLAYER
+EXPOSE 5100
+CMD ["sh", "-c", "exec scrimmage entry \"$PLAYER\" --bind 0.0.0.0"]
+
+FROM installed
 
 # A new volume on runs/ takes its owner from this folder.
 RUN mkdir runs && scrimmage compile

@@ -95,6 +95,18 @@ def test_our_services_share_one_image_which_is_built_once_and_never_pulled():
     assert [name for name, entry in COMPOSE.items() if "build" in entry] == ["environment"]
 
 
+def test_the_entry_s_command_runs_outside_docker(tmp_path):
+    stage = DOCKERFILE.read_text().partition("AS entry")[2]
+    *shell, script = json.loads(re.search(r"^CMD (.+)", stage, re.MULTILINE)[1])
+    assert "EXPOSE 5100" in stage
+    assert script.endswith(" --bind 0.0.0.0")
+    command = [*shell, script.replace("0.0.0.0", f"{LOOPBACK} --port 0")]
+    process = outside_docker("web", command, tmp_path, {"PLAYER": "random"})
+    assert process.stderr.readline() == "random is ready to play.\n"
+    process.terminate()
+    finish(process)
+
+
 def test_the_dockerfile_passes_hadolint():
     assert tool("hadolint", DOCKERFILE) == ""
 

@@ -1,11 +1,14 @@
-"""Between a real botbowl game and this package: its state as our record, and our action indices as its actions."""
+"""Between a real botbowl game and this package: its state as our record, and our action indices as its actions.
+
+A game is read through its attributes alone, so the stand-ins of `interop.pickles` serve as well.
+"""
 
 import contextlib
 import functools
 import importlib
 import io
 import warnings
-from typing import Any
+from typing import Any, NamedTuple
 
 from scrimmage.compiled.jit import Array
 from scrimmage.errors import InputError
@@ -68,6 +71,14 @@ _ROLES = {role.name.title(): role for role in Role}
 _SIZES = {(board.width, board.height): size for size, board in BOARDS.items()}
 
 
+class Order(NamedTuple):
+    """One of botbowl's actions, in plain values."""
+
+    kind: str  # the name of its `ActionType`
+    square: tuple[int, int] | None = None  # (x, y)
+    player_id: str | None = None
+
+
 @functools.cache
 def import_botbowl() -> Foreign:
     """The package, without the notices that its dependencies print."""
@@ -99,7 +110,7 @@ def _is_stock(player: Foreign) -> bool:
     if role is None or player.extra_ma or player.extra_st or player.extra_ag or player.extra_av:
         return False
     profile = (player.role.ma, player.role.st, player.role.ag, player.role.av)
-    skills = {skill.name for skill in player.get_skills()}
+    skills = {skill.name for skill in (*player.role.skills, *player.extra_skills)}
     expected = {skill.name for skill in Skill if SKILLS[role, skill]}
     return profile == (MOVEMENT[role], STRENGTH[role], AGILITY, ARMOUR[role]) and skills == expected
 
@@ -124,6 +135,10 @@ def _side(game: Foreign, team: Foreign) -> int:
     return NOBODY if team is None else HOME if team.team_id == game.state.home_team.team_id else AWAY
 
 
+def _side_to_act(game: Foreign) -> int:
+    return next((_side(game, choice.team) for choice in game.state.available_actions), NOBODY)
+
+
 def number_of(game: Foreign, player: Foreign) -> int:
     """A player's number in our records."""
     if player is None:
@@ -136,7 +151,7 @@ def _players(game: Foreign) -> list[tuple[int, ...]]:
     """`Player` records."""
     rows: list[tuple[int, ...]] = []
     for side, team in enumerate(game.state.teams):
-        box = game.get_dugout(team)
+        box = game.state.dugouts[team.team_id]
         queues = {Place.RESERVES: box.reserves, Place.KO: box.kod, Place.CASUALTY: box.casualties}
         queues[Place.EJECTED] = box.dungeon
         waiting = {p.player_id: (place, i) for place, queue in queues.items() for i, p in enumerate(queue)}
@@ -150,7 +165,7 @@ def _players(game: Foreign) -> list[tuple[int, ...]]:
 
 
 def _match(game: Foreign) -> dict[str, Any]:
-    state, ball = game.state, game.get_ball()
+    state, ball = game.state, next(iter(game.state.pitch.balls), None)
     teams = [team.state for team in state.teams]
     fields = {
         "half": state.half,
@@ -187,7 +202,7 @@ def _turn(game: Foreign, procedures: dict[str, Foreign]) -> dict[str, Any]:
         fields["has_blocked"] = player.has_blocked or fields["blocking"]
         fields["has_dodge_rerolled"] = any(skill.name == Skill.DODGE.name for skill in player.used_skills)
     if (block := procedures.get("Block")) is not None and block.roll is not None:
-        faces = [Action[f"SELECT_{die.get_value().name}"] for die in block.roll.dice]
+        faces = [Action[f"SELECT_{die.value.name}"] for die in block.roll.dice]
         fields["faces"] = [*faces, 0, 0][:3]
         fields["block_dice"] = (
             len(faces) if _side(game, block.favor) == _side(game, block.attacker.team) else -len(faces)
@@ -197,7 +212,7 @@ def _turn(game: Foreign, procedures: dict[str, Foreign]) -> dict[str, Any]:
 
 def _question(game: Foreign, procedures: dict[str, Foreign]) -> dict[str, Any]:
     """Who is asked what. A bot's re-roll question at a block reads as the one that also offers the faces."""
-    asking = game.get_procedure()
+    asking = game.state.stack.items[-1]
     name = type(asking).__name__
     if name not in _PROMPTS:
         raise InputError(f"botbowl asks about {name}, which does not come up between its human teams")
@@ -218,15 +233,15 @@ def _question(game: Foreign, procedures: dict[str, Foreign]) -> dict[str, Any]:
         subject, square = asking.passer, procedures["PassAttempt"].position
     return {
         "prompt": prompt,
-        "side": _side(game, game.active_team),
+        "side": _side_to_act(game),
         "subject": number_of(game, subject),
         "square": _square(square),
         "rolling": rolling,
     }
 
 
-def to_position(game: Foreign, decisions: int, raw_mask: bool = False, pathfinding: bool = False) -> Array:
-    """A game that waits for a decision or is over, as an array of one `Game` to look at, not to play on."""
+def to_record(game: Foreign, decisions: int, raw_mask: bool = False, pathfinding: bool = False) -> Array:
+    """An array of one `Game` with its `Position` filled in, unchecked, and nothing derived from that."""
     games, fields = blank_game(size_of(game), raw_mask, pathfinding), _match(game)
     if not game.state.game_over:
         procedures = {type(each).__name__: each for each in game.state.stack.items}  # the topmost of each class
@@ -235,22 +250,45 @@ def to_position(game: Foreign, decisions: int, raw_mask: bool = False, pathfindi
     record["decisions"], record["players"][: len(players)] = decisions, players
     for name, value in fields.items():
         record[name] = value
-    engine.refresh(games)
     return games
 
 
-def to_actions(game: Foreign, index: int) -> list[Foreign]:
-    """What an action index means for the side to act. A formation is many placements and the end of the set-up."""
-    botbowl, size = import_botbowl(), size_of(game)
+def to_position(game: Foreign, decisions: int, raw_mask: bool = False, pathfinding: bool = False) -> Array:
+    """A game that waits for a decision or is over, as an array of one `Game` to look at, not to play on."""
+    engine.refresh(games := to_record(game, decisions, raw_mask, pathfinding))
+    return games
+
+
+def is_offered(game: Foreign, order: Order) -> bool:
+    return any(
+        choice.action_type.name == order.kind
+        and (order.square is None or order.square in [(square.x, square.y) for square in choice.positions if square])
+        for choice in game.state.available_actions
+    )
+
+
+def to_order(game: Foreign, index: int) -> Order:
+    """What an action index that is no formation means for the side to act."""
     if index < Action.FORMATION_1:
-        return [botbowl.Action(botbowl.ActionType[Action(index).name])]
-    if index < simple_count(size):
-        placements = _formations(size)[index - Action.FORMATION_1].actions(game, game.active_team)
-        return [*placements, botbowl.Action(botbowl.ActionType.END_SETUP)]
-    row, x = divmod(index - simple_count(size), game.arena.width)
+        return Order(Action(index).name)
+    row, x = divmod(index - simple_count(size_of(game)), game.arena.width)
     layer, y = divmod(row, game.arena.height)
-    square = game.get_square(game.arena.width - 1 - x if _side(game, game.active_team) == AWAY else x, y)
-    kind = Action(Action.PLACE_BALL + layer)
+    kind, x = Action(Action.PLACE_BALL + layer), game.arena.width - 1 - x if _side_to_act(game) == AWAY else x
     if kind >= Action.SELECT_PLAYER:
-        return [botbowl.Action(botbowl.ActionType[kind.name], player=game.get_player_at(square))]
-    return [botbowl.Action(botbowl.ActionType[kind.name], position=square)]
+        return Order(kind.name, player_id=game.state.pitch.board[y][x].player_id)
+    return Order(kind.name, (x, y))
+
+
+def to_action(game: Foreign, order: Order) -> Foreign:
+    botbowl = import_botbowl()
+    square = None if order.square is None else game.get_square(*order.square)
+    player = None if order.player_id is None else game.get_player(order.player_id)
+    return botbowl.Action(botbowl.ActionType[order.kind], position=square, player=player)
+
+
+def to_actions(game: Foreign, index: int) -> list[Foreign]:
+    """What an index means to botbowl's own environment. A formation is many placements and the end of the set-up."""
+    if Action.FORMATION_1 <= index < simple_count(size := size_of(game)):
+        placements = _formations(size)[index - Action.FORMATION_1].actions(game, game.active_team)
+        return [*placements, to_action(game, Order("END_SETUP"))]
+    return [to_action(game, to_order(game, index))]

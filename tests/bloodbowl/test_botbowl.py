@@ -1,7 +1,7 @@
 """The bridge, the second engine and the agent, against real botbowl games."""
 
 import copy
-import importlib.util
+import pickle
 import subprocess
 import sys
 
@@ -11,9 +11,9 @@ from bloodbowl.playing import dealt, legal_of, mixed, unfinished
 from bloodbowl.scenes import ONLY
 
 from scrimmage import champion
-from scrimmage.a2c_agent.botbowl import botbowl_agent
+from scrimmage.a2c_agent import botbowl_agent
 from scrimmage.bloodbowl import positions, recordings
-from scrimmage.bloodbowl.botbowl_bridge import import_botbowl, to_position
+from scrimmage.bloodbowl.botbowl_bridge import import_botbowl, to_actions, to_position
 from scrimmage.bloodbowl.interop.engine import BotbowlEngine
 from scrimmage.bloodbowl.observation import observe
 from scrimmage.bloodbowl.state import BOARDS, NOBODY, Declared, Position, Prompt
@@ -21,14 +21,6 @@ from scrimmage.bloodbowl.table import IllegalActionError, Table
 from scrimmage.checkpoint import Checkpoint, Counters
 from scrimmage.errors import InputError
 from scrimmage.settings.campaign import A2C, BloodBowlCampaign, Rewards
-
-
-@pytest.fixture
-def botbowl():
-    found = importlib.util.find_spec("botbowl")
-    if not found or not found.origin:
-        pytest.skip("botbowl is not importable")
-    return import_botbowl()
 
 
 class NotedDice:
@@ -173,7 +165,7 @@ def test_a_checkpoint_plays_and_a_network_for_another_size_is_refused(botbowl, t
     game = new_game(botbowl, 1, [botbowl_agent(path), botbowl_agent(str(path))], pathfinding=True)
     game.init()
     assert game.state.game_over
-    with pytest.raises(InputError, match="only size 1"):
+    with pytest.raises(InputError, match="for size 1, not 3"):
         new_game(botbowl, 3, [botbowl_agent(path), botbowl.RandomBot("random")]).init()
 
 
@@ -206,15 +198,49 @@ def test_the_agent_names_a_missing_run(botbowl, tmp_path):
 
 
 def test_the_champion_follows_the_size_of_each_game(botbowl, monkeypatch):
-    asked, path = [], champion.path
+    agent, asked, path = botbowl_agent("champion"), [], champion.path
     monkeypatch.setattr(champion, "path", lambda game, size: asked.append(size) or path(game, size))
-    agent = botbowl_agent("champion")
     for size in (1, 3, 1):
         game = new_game(botbowl, size, [agent, botbowl.RandomBot("random", seed=0)])
         agent.new_game(game, game.state.home_team)
+    assert asked == [1, 3, 1]
     game.init()
     assert game.get_winner() is agent
-    assert asked == [1, 3]
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda game: pickle.loads(pickle.dumps(game))])
+def test_a_copy_of_a_game_with_its_agents_plays_on_like_the_original(botbowl, duplicate):
+    def course(game, calls):
+        for _ in range(calls):
+            game.step(game.actor.act(game))
+            yield positions.pack(to_position(game, 0), ONLY).tobytes()
+
+    game = new_game(botbowl, 3, [botbowl_agent("champion", seed=seed) for seed in range(2)], pathfinding=True)
+    game.home_agent.human = game.away_agent.human = True  # so that a step returns
+    game.init()
+    for calls in (5, 13, 17):  # in a set-up, and in the middle of plans
+        list(course(game, calls))
+        assert list(course(duplicate(game), 10)) == list(course(game, 10))
+
+
+@pytest.mark.parametrize("size", BOARDS)
+def test_the_agent_sets_up_as_botbowls_formations_do_even_if_another_began(botbowl, size):
+    game = new_game(botbowl, size, [botbowl.Agent(name, human=True) for name in "ab"])
+    game.init()
+    while to_position(game, 0)["prompt"][0] != Prompt.SETUP:
+        game.step(botbowl.Action(game.state.available_actions[0].action_type))
+    for index in legal_of(to_position(game, 0)[0]):
+        ours, theirs = copy.deepcopy(game), copy.deepcopy(game)
+        for action in to_actions(theirs, index):
+            theirs.step(action)
+        ours.step(to_actions(ours, index)[0])
+        agent, team = botbowl_agent(lambda *_, index=index: np.array([index])), ours.active_team
+        while ours.active_team is team:
+            ours.step(agent.act(ours))
+        squares = [
+            sorted((p.position.x, p.position.y, p.role.name) for p in g.get_players_on_pitch()) for g in (ours, theirs)
+        ]
+        assert squares[0] == squares[1]
 
 
 def test_importing_botbowl_prints_nothing(botbowl):
