@@ -46,13 +46,13 @@ def engine(bench: Bench) -> Iterator[Figure]:
         yield against_peer(f"Engine, random play, size {size}", _random_play(size), "steps/s", peer and peer.json, 200)
 
 
-def _single(size: int) -> float:
-    env, generator = gymnasium.make(GYMNASIUM_ID, size=size, raw_mask=True, ask_forced=True), np.random.default_rng(0)
-    _, info = env.reset(seed=0)
+def _single(size: int, pathfinding: bool = False) -> float:
+    env = gymnasium.make(GYMNASIUM_ID, size=size, pathfinding=pathfinding, raw_mask=True, ask_forced=True)
+    generator, (_, info) = np.random.default_rng(0), env.reset(seed=0)
 
     def step() -> int:
         nonlocal info
-        legal = np.flatnonzero(info["action_mask"])
+        legal = np.flatnonzero(info["action_mask"].view(np.bool_))  # as botbowl's mask is
         _, _, terminated, truncated, info = env.step(legal[int(generator.random() * len(legal))])
         if terminated or truncated:
             _, info = env.reset()
@@ -84,3 +84,6 @@ def gym(bench: Bench) -> Iterator[Figure]:
         peer = finished and finished.json
         yield against_peer(f"Gymnasium, {ENVIRONMENTS} at once, size {size}", _vectorised(size), "steps/s", peer, 30)
         yield against_peer(f"Gymnasium, single, size {size}", _single(size), "steps/s", peer, 8)
+    for size in (3, 11):
+        finished, name = bench.botbowl_rate("pathfinding", size), f"Gymnasium with pathfinding, single, size {size}"
+        yield against_peer(name, _single(size, pathfinding=True), "steps/s", finished and finished.json, 30)

@@ -1,4 +1,4 @@
-"""Print botbowl's steps a second: `botbowl_rates.py engine|gym|a2c SIZE [THREADS]`, with its checkout on the path."""
+"""Print botbowl's steps a second: `botbowl_rates.py engine|gym|pathfinding|a2c SIZE [THREADS]`."""
 
 import importlib
 import multiprocessing
@@ -28,15 +28,20 @@ def engine(size: int) -> float:
     return steps / elapsed
 
 
-def gym(size: int) -> float:
+def gym(size: int, pathfinding: bool = False) -> float:
     """Random legal actions against its RandomBot."""
-    env, generator = BotBowlEnv(EnvConf(size=size), 0), np.random.default_rng(0)
+    env, generator = BotBowlEnv(EnvConf(size=size, pathfinding=pathfinding), 0), np.random.default_rng(0)
     mask, steps, began = env.reset()[2], 0, time.perf_counter()
     while time.perf_counter() - began < SECONDS:
         legal = np.flatnonzero(mask)
         (_, _, mask), _, done, _ = env.step(int(legal[int(generator.random() * len(legal))]))
         mask, steps = env.reset()[2] if done else mask, steps + 1
     return steps / (time.perf_counter() - began)
+
+
+def pathfinding(size: int) -> float:
+    importlib.import_module("botbowl.core.pathfinding.cython_pathfinding")  # it would fall back on plain Python
+    return gym(size, pathfinding=True)
 
 
 def a2c(size: int, threads: int) -> float:

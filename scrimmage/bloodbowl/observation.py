@@ -1,5 +1,6 @@
 """botbowl's observation (44 layers, a vector and a flat mask) as the side to act sees it."""
 
+import functools
 from enum import IntEnum, auto
 from typing import NamedTuple
 
@@ -74,17 +75,18 @@ def vector_length(size: int) -> int:
     return LEGAL_KINDS + simple_count(size) + POSITIONAL_KINDS
 
 
+@functools.cache
+def _shapes(size: int) -> tuple[tuple[int, int, int], int, int]:
+    return (LAYERS, BOARDS[size].height, BOARDS[size].width), vector_length(size), action_count(size)
+
+
 def observe(games: Array) -> Observation:
     """Observations of games of one size; all zero for a game that is over."""
-    size, count = int(games["size"][0]), len(games)
-    board = BOARDS[size]
-    result = Observation(
-        np.zeros((count, LAYERS, board.height, board.width), np.float32),
-        np.zeros((count, vector_length(size)), np.float32),
-        np.zeros((count, action_count(size)), np.bool_),
-    )
-    _observe(games, *result)
-    return result
+    count, (layers, facts, actions) = len(games), _shapes(games["size"].item(0))
+    spatial, vector = np.zeros((count, *layers), np.float32), np.zeros((count, facts), np.float32)
+    mask = np.zeros((count, actions), np.bool_)
+    _observe(games, spatial, vector, mask)
+    return Observation(spatial, vector, mask)
 
 
 @rule

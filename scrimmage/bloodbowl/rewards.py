@@ -83,3 +83,11 @@ def account(games: Array, ledgers: Array, slots: Array, worth: Array) -> None:
         _shape(g, ledger, worth)
         if g.side == NOBODY:
             transfer(ledger, HOME, worth[WIN] * np.sign(g.teams[HOME].score - g.teams[AWAY].score))
+
+
+@kernel
+def settle(ledgers: Array, slots: Array, sides: Array, earned: Array) -> None:
+    """Pay out what one side of each game is owed."""
+    for i, slot in enumerate(slots):
+        unpaid = ledgers[slot].unpaid
+        earned[i], unpaid[sides[i]] = unpaid[sides[i]], 0

@@ -8,7 +8,7 @@ from scrimmage.compiled.jit import Array
 from scrimmage.errors import InputError
 from scrimmage.settings.campaign import Rewards
 
-from .rewards import Ledger, account, weights
+from .rewards import Ledger, account, settle, weights
 from .rules import engine
 from .state import NOBODY, blank_game
 
@@ -61,7 +61,7 @@ class Table:
         self.scores = self.games["teams"]["score"]
         self.totals = self._ledgers["total"]
         self._legal, self._legal_counts = self.games["legal"], self.games["legal_count"]
-        self._unpaid, self._asked = self._ledgers["unpaid"], self._ledgers["asked"]
+        self._asked = self._ledgers["asked"]
 
     def deal(self, slots: Array, seed: int, numbers: Array) -> None:
         """Start games. The seed and a game's number fix its dice."""
@@ -74,7 +74,8 @@ class Table:
         sides = self.sides[slots]
         if (wrong := self._engine.play(slots, actions)) >= 0:
             raise IllegalActionError(f"action {actions[wrong]} is not legal in game {self.numbers[slots[wrong]]}")
-        self._asked[slots, sides] += 1
+        if self._step_limit:
+            self._asked[slots, sides] += 1
         account(self.games, self._ledgers, slots, self._worth)
         self._play_forced(slots)
 
@@ -85,8 +86,8 @@ class Table:
 
     def collect(self, slots: Array, sides: Array) -> Array:
         """What each side has earned since it last collected."""
-        earned: Array = self._unpaid[slots, sides]
-        self._unpaid[slots, sides] = 0
+        earned = np.empty(len(slots))
+        settle(self._ledgers, slots, sides, earned)
         return earned
 
     def is_over(self, slots: Array) -> Array:

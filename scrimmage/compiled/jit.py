@@ -1,4 +1,4 @@
-"""Numba plumbing: record types declared as annotated classes, and the two ways in which functions are compiled."""
+"""Numba plumbing: record types declared as annotated classes, and the ways in which functions are compiled."""
 
 import inspect
 from collections.abc import Callable
@@ -46,6 +46,13 @@ def rule(function: Function) -> Function:
     """Compile a function that only other compiled functions call. It may not allocate arrays."""
     options = {"nopython": True, "no_cfunc_wrapper": True, "error_model": "numpy", "_nrt": False}
     return cast(Function, _Rule(function, targetoptions=options))
+
+
+def inlined(function: Function) -> Function:
+    """A `rule` that is copied into its callers, for the innermost loop of a search."""
+    compiled: Any = rule(function)
+    compiled.targetoptions["forceinline"] = True
+    return cast(Function, compiled)
 
 
 def kernel(function: Function) -> Function:

@@ -26,6 +26,7 @@ SEED = 0  # of every table: games differ by their numbers, which the environment
 class Options(Settings):
     size: Size = 11
     rewards: Rewards = Rewards()
+    pathfinding: bool = False
     raw_mask: bool = False
     ask_forced: bool = False
     on_illegal: Literal["forfeit", "raise"] = "forfeit"
@@ -48,7 +49,8 @@ class VectorOptions(SoloOptions):
 
 
 def make_table(options: Options, slots: int) -> Table:
-    return Table(NativeEngine(options.size, slots, options.raw_mask), options.rewards, ask_forced=options.ask_forced)
+    engine = NativeEngine(options.size, slots, options.raw_mask, options.pathfinding)
+    return Table(engine, options.rewards, ask_forced=options.ask_forced)
 
 
 def deal(table: Table, slots: Array, generator: np.random.Generator) -> None:

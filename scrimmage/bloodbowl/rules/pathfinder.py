@@ -11,13 +11,13 @@ from typing import Annotated, cast
 
 import numpy as np
 
-from scrimmage.compiled.jit import I8, I32, Array, Flag, Record, on_stack, rule
+from scrimmage.compiled.jit import I8, I32, Array, Record, inlined, on_stack, rule
 
-from ..actions import Action, square_at
+from ..actions import Action, mirrored, square_at
 from ..state import ARMOUR, MAX_ROUTES, NOBODY, NOWHERE, ROW, SQUARES, Declared, Game, Skill
 from .flow import offer_at
 from .movement import NO_STEPS, STEPS
-from .odds import STAND_UP_COST, assists, block_dice_from, chance, dodge_target, pick_up_target, shown_go_for_it_target
+from .odds import STAND_UP_COST, assists, block_dice_from, dodge_target, pick_up_target, shown_go_for_it_target
 from .pitch import (
     GO_FOR_ITS,
     ball_lies_on,
@@ -25,14 +25,12 @@ from .pitch import (
     exert_zones,
     has_ball,
     has_skill,
-    markers,
     other,
     steps_left,
-    to_end_zone,
 )
 
 LONGEST_ROUTE = 10
-MAX_NODES = 1 << 14
+MAX_NODES = 8192  # in use at once; a Catcher amid twelve opponents needs up to 2,000
 SLOW_STAND_UP_TARGET = 4  # that botbowl reckons with for a player who has under three squares left
 
 _OFFSETS = [((step + 1) % ROW - 1, (step + 1) // ROW) for step in STEPS.tolist()]
@@ -54,8 +52,10 @@ def _longer() -> Array:
     return np.searchsorted(lengths, np.add.outer(lengths, sizes)).astype(np.uint16)
 
 
+_CHANCES = (7 - np.arange(8)) / 6  # by target number
 _LONGER = _longer()
 _TARGET, _UNREACHED, _BARRED = -2, -1, 127
+_OPEN = 1 << 15
 _unsigned = cast(Callable[[int], int], np.uint32)  # Numba checks a signed index for wrapping
 U16 = Annotated[int, np.uint16]
 
@@ -68,35 +68,39 @@ class Node(Record):
     route: I32  # for a block, hand-off or foul, to the square from which it is made
     square: U16
     length: U16
-    follower: U16  # among those set aside at the same chance
+    follower: U16  # among those set aside at the same chance, those of this round, or the spare ones
     left: I8  # steps, with going for it
     merit: I8  # a block's dice, or minus a foul's target
 
 
 class Deferred(Record):
-    chance: Annotated[float, np.float64]
+    """The paths that wait for the round of one chance."""
+
     first: U16
     last: U16
 
 
 class Search(Record):
-    """Nodes are known by their numbers, and 0 is none."""
+    """Nodes are known by their numbers, and 0 is none: a path without a chance."""
 
     chance: Annotated[float, np.float64]  # of this round
     ending: I32  # the kind of action that a path may end in, or MOVE
-    carries: Flag
-    node_count: I32
+    node_count: I32  # ever used
+    spare: U16  # the node to use next
+    latest: U16  # of this round's
     heap_count: I32
+    open_count: I32  # in the heap, of the paths that can go on
     deferred_count: I32
-    touched_count: I32
     reached_count: I32
+    markers: Annotated[Array, (np.int8, (SQUARES,))]  # the opposing tackle zones
     to_beat: Annotated[Array, (np.int8, (SQUARES,))]  # the steps left that a path needs to exceed in this round
+    needed: Annotated[Array, (np.int8, (SQUARES,))]  # the steps left that a path needs to go on from there
     leader: Annotated[Array, (np.uint16, (SQUARES,))]  # of this round
     best: Annotated[Array, (np.uint16, (SQUARES,))]  # of the earlier rounds
-    touched: Annotated[Array, (np.uint16, (MAX_ROUTES,))]  # the squares with a leader
     reached: Annotated[Array, (np.uint16, (MAX_ROUTES,))]  # the squares with a best
-    heap: Annotated[Array, (np.uint32, (MAX_NODES,))]  # length << 16 | node
+    heap: Annotated[Array, (np.uint32, (MAX_NODES,))]  # length << 16 | _OPEN | node
     deferred: Annotated[MutableSequence[Deferred], (Deferred.dtype, (MAX_NODES,))]  # safest last
+    deferred_chances: Annotated[Array, (np.float64, (MAX_NODES,))]
     nodes: Annotated[Sequence[Node], (Node.dtype, (MAX_NODES,))]
 
 
@@ -111,7 +115,7 @@ def _chance_of(node: Node) -> float:
 @rule
 def _roll(node: Node, target: int, skilled: bool) -> None:
     """Rounds are told apart by the last bit of their chance, so the order of these operations matters."""
-    once = chance(target)
+    once = _CHANCES[target & 7]
     node.without = node.without * once + (node.in_hand * (1.0 - once) * once if skilled else 0.0)
     node.in_hand *= once
 
@@ -125,19 +129,17 @@ def _is_better(a: Node, b: Node) -> bool:
 
 @rule
 def _is_shorter(a: Node, b: Node) -> bool:
-    return a.left > b.left or (a.left == b.left and a.length < b.length)
+    return (a.left << 16) - a.length > (b.left << 16) - b.length
 
 
 @rule
 def _is_outdone(s: Search, node: Node) -> bool:
     """Did an earlier round find a path that is both safer and shorter?"""
     best = s.nodes[s.best[node.square]]
-    return bool(s.best[node.square]) and (
-        _is_shorter(best, node) and best.merit >= node.merit and _chance_of(best) > _chance_of(node)
-    )
+    return _is_shorter(best, node) & (best.merit >= node.merit) & (_chance_of(best) > _chance_of(node))
 
 
-@rule
+@inlined
 def _sift_up(s: Search, hole: int, entry: int) -> None:
     while hole > 0 and s.heap[_unsigned((hole - 1) >> 1)] > entry | 0xFFFF:
         s.heap[_unsigned(hole)] = s.heap[_unsigned((hole - 1) >> 1)]
@@ -145,15 +147,15 @@ def _sift_up(s: Search, hole: int, entry: int) -> None:
     s.heap[_unsigned(hole)] = entry
 
 
-@rule
+@inlined
 def _take_shortest(s: Search) -> int:
     """As in the GNU C++ library: the hole sinks to a leaf, by the right on a tie, and the last entry rises from it."""
     shortest, count, hole = s.heap[0] & 0xFFFF, s.heap_count - 1, 0
     s.heap_count = count
     while 2 * hole + 2 < count:
         left, right = s.heap[_unsigned(2 * hole + 1)], s.heap[_unsigned(2 * hole + 2)]
-        child = 2 * hole + 2 - (right > left | 0xFFFF)
-        s.heap[_unsigned(hole)], hole = s.heap[_unsigned(child)], child
+        leftward = right > left | 0xFFFF
+        s.heap[_unsigned(hole)], hole = left if leftward else right, 2 * hole + 2 - leftward
     if 2 * hole + 2 == count:
         s.heap[hole], hole = s.heap[count - 1], count - 1
     _sift_up(s, hole, s.heap[count])
@@ -161,33 +163,43 @@ def _take_shortest(s: Search) -> int:
 
 
 @rule
-def _lead(s: Search, number: int) -> None:
-    """Make a path this round's way to its square, and queue it to be extended."""
-    node = s.nodes[_unsigned(number)]
-    if not s.leader[node.square]:
-        s.touched[s.touched_count] = node.square
-        s.touched_count += 1
-    s.leader[node.square] = number
-    if s.to_beat[node.square] != _TARGET:
-        s.to_beat[node.square] = node.left
-    s.heap_count += 1
-    _sift_up(s, s.heap_count - 1, (node.length + 0) << 16 | number)
+def _take_spare(s: Search) -> None:
+    s.spare = s.nodes[s.spare].follower
+    if not s.spare and s.node_count < MAX_NODES:
+        s.spare, s.nodes[s.node_count].follower = s.node_count, 0
+        s.node_count += 1
 
 
 @rule
+def _release(s: Search, number: int) -> None:
+    s.nodes[_unsigned(number)].follower, s.spare = s.spare, number
+
+
+@inlined
+def _lead(s: Search, number: int) -> None:
+    """Make a path this round's way to its square, and queue it to be extended."""
+    node = s.nodes[_unsigned(number)]
+    s.leader[node.square], node.follower, s.latest = number, s.latest, number
+    s.to_beat[node.square] = node.left if s.to_beat[node.square] != _TARGET else _TARGET
+    goes_on = node.left >= s.needed[node.square]
+    s.heap_count, s.open_count = s.heap_count + 1, s.open_count + goes_on
+    _sift_up(s, s.heap_count - 1, (node.length + 0) << 16 | goes_on * _OPEN | number)
+
+
+@inlined
 def _defer(s: Search, number: int) -> None:
-    odds, place = _chance_of(s.nodes[number]), s.deferred_count + 0
-    while place and s.deferred[place - 1].chance > odds:
-        place -= 1
-    if place and s.deferred[place - 1].chance == odds:
+    odds, place = _chance_of(s.nodes[_unsigned(number)]), 0
+    for i in range(s.deferred_count):
+        place += s.deferred_chances[i] <= odds
+    if place and s.deferred_chances[place - 1] == odds:
         group = s.deferred[place - 1]
         s.nodes[group.last].follower = number
     else:
         for i in range(s.deferred_count, place, -1):
-            s.deferred[i] = s.deferred[i - 1]
+            s.deferred[i], s.deferred_chances[i] = s.deferred[i - 1], s.deferred_chances[i - 1]
         s.deferred_count += 1
         group = s.deferred[place]
-        group.chance, group.first = odds, number
+        s.deferred_chances[place], group.first = odds, number
     group.last, s.nodes[number].follower = number, 0
 
 
@@ -211,40 +223,30 @@ def _finish(g: Game, s: Search, origin: Node, node: Node) -> bool:
     return not (s.leader[node.square] and _is_better(s.nodes[s.leader[node.square]], node))
 
 
-@rule
+@inlined
 def _extend(g: Game, s: Search, origin: Node, step: int) -> None:
-    p, number = g.active, s.node_count
+    p, number = g.active, s.spare
     node, square = s.nodes[_unsigned(number)], _unsigned(origin.square + STEPS[step])
     node.in_hand, node.without, node.route = origin.in_hand, origin.without, origin.route << 3 | step
     node.square, node.length, node.left, node.merit = square, _LONGER[origin.length, step], origin.left - 1, 0
     if s.to_beat[square] != _TARGET:
         if origin.left <= GO_FOR_ITS:
             _roll(node, shown_go_for_it_target(g), False)
-        if markers(g, p, origin.square):
+        if s.markers[origin.square]:
             _roll(node, dodge_target(g, p, square), has_skill(g, p, Skill.DODGE) and not g.has_dodge_rerolled)
         if ball_lies_on(g, square):
             _roll(node, pick_up_target(g, p, square), has_skill(g, p, Skill.SURE_HANDS))
     elif not _finish(g, s, origin, node):
         return
     if not _is_outdone(s, node):
-        s.node_count += 1
+        _take_spare(s)
         if _chance_of(node) < s.chance:
             _defer(s, number)
         else:
             _lead(s, number)
 
 
-@rule
-def _goes_on(g: Game, s: Search, node: Node) -> bool:
-    """A path ends at its target, at the ball, in a touchdown, and when only a step could follow but none is left."""
-    if s.carries and to_end_zone(g, g.side, node.square) == 0:
-        return False
-    if not s.carries and ball_lies_on(g, node.square):
-        return False
-    return node.left > 0 or s.ending == Action.HANDOFF or s.ending == Action.FOUL
-
-
-@rule
+@inlined
 def _expand(g: Game, s: Search, node: Node) -> None:
     """A step to a square that the one before also touches is tried only if both are in tackle zones."""
     steps = 0
@@ -253,43 +255,53 @@ def _expand(g: Game, s: Search, node: Node) -> None:
     sideways = 0
     if node.route != NO_STEPS:
         last = node.route & 7
-        sideways = _SIDEWAYS[last] if markers(g, g.active, _unsigned(node.square - STEPS[last])) else 0
+        sideways = _SIDEWAYS[last] if s.markers[_unsigned(node.square - STEPS[last])] else 0
         steps &= _ONWARD[last] | sideways
-    while steps and s.node_count < MAX_NODES:
+    while steps and s.spare:
         step = _LOWEST_BIT[steps & 255] & 7
         steps &= steps - 1
-        if not sideways >> step & 1 or markers(g, g.active, node.square + STEPS[step]):
+        if not sideways >> step & 1 or s.markers[_unsigned(node.square + STEPS[step])]:
             _extend(g, s, node, step)
 
 
-@rule
+@inlined
 def _flood(g: Game, s: Search) -> None:
-    """Play out a round, and keep what it found."""
-    while s.heap_count:
-        number = _take_shortest(s)
-        node = s.nodes[_unsigned(number)]
-        if (number == 1 or s.to_beat[node.square] != _TARGET) and _goes_on(g, s, node):
-            _expand(g, s, node)
-    for square in s.touched[: s.touched_count]:
-        if not s.best[square]:
+    while s.open_count:
+        entry = _take_shortest(s)
+        if entry & _OPEN:
+            s.open_count -= 1
+            _expand(g, s, s.nodes[entry & _OPEN - 1])
+    s.heap_count = 0
+
+
+@inlined
+def _close_round(s: Search) -> None:
+    """Keep what it found. Its nodes come latest first, so each square's leader before the others."""
+    while s.latest:
+        number, node = s.latest, s.nodes[s.latest]
+        square, best, s.latest = node.square, s.best[node.square], node.follower
+        if not best:
             s.reached[s.reached_count] = square
             s.reached_count += 1
-        if not s.best[square] or _is_better(s.nodes[s.leader[square]], s.nodes[s.best[square]]):
-            s.best[square] = s.leader[square]
+        if s.leader[square] == number and (not best or _is_better(node, s.nodes[best])):
+            s.best[square] = number
+        else:
+            _release(s, number)
         s.leader[square], s.to_beat[square] = 0, min(s.to_beat[square], _UNREACHED)
-    s.touched_count = 0
 
 
-@rule
+@inlined
 def _open_round(s: Search) -> None:
     s.deferred_count -= 1
-    s.chance, number = s.deferred[s.deferred_count].chance, s.deferred[s.deferred_count].first
+    s.chance, number = s.deferred_chances[s.deferred_count], s.deferred[s.deferred_count].first
     while number:
         node = s.nodes[number]
-        leader = s.leader[node.square]
+        leader, follower = s.leader[node.square], node.follower
         if not _is_outdone(s, node) and (not leader or _is_better(node, s.nodes[leader])):
             _lead(s, number)
-        number = node.follower
+        else:
+            _release(s, number)
+        number = follower
 
 
 @rule
@@ -304,18 +316,28 @@ def _ending(g: Game) -> int:
 
 @rule
 def _clear(g: Game, s: Search) -> None:
-    """Quirk: he counts as a team-mate to hand off to, which sways ties, and as a carrier under a ball in the air."""
-    s.ending, s.carries = _ending(g), g.ball == g.players[g.active].square
-    s.heap_count = s.deferred_count = s.touched_count = s.reached_count = 0
-    s.to_beat[:] = _BARRED
-    s.leader[:] = 0
-    s.best[:] = 0
+    """Quirk: he counts as a team-mate to hand off to, which sways ties."""
+    s.deferred_count = s.reached_count = s.latest = 0
+    zones = g.zones[other(g.side)]
+    for square in range(SQUARES):
+        s.markers[square], s.to_beat[square], s.leader[square], s.best[square] = zones[square], _BARRED, 0, 0
     for y in range(1, g.height - 1):
         s.to_beat[square_at(1, y) : square_at(g.width - 1, y)] = _UNREACHED
     side = g.side if s.ending == Action.HANDOFF else NOBODY if s.ending == Action.MOVE else other(g.side)
     for player in g.players[: 2 * g.roster]:
         wanted = player.side == side and (player.up == 0) == (s.ending == Action.FOUL) and player.square != NOWHERE
-        s.to_beat[player.square] = _TARGET if wanted else _BARRED
+        s.to_beat[player.square], s.needed[player.square] = _TARGET if wanted else _BARRED, _BARRED
+
+
+@rule
+def _mark_ends(g: Game, s: Search) -> None:
+    """A path ends in a touchdown or at the ball. Quirk: a player under a ball in the air counts as its carrier."""
+    s.needed[:] = 0 if s.ending == Action.HANDOFF or s.ending == Action.FOUL else 1
+    if g.ball == g.players[g.active].square:
+        for y in range(1, g.height - 1):
+            s.needed[square_at(mirrored(g, g.side, 1), y)] = _BARRED
+    elif not g.in_air:
+        s.needed[g.ball] = _BARRED
 
 
 @rule
@@ -330,7 +352,9 @@ def _set_out(g: Game, s: Search) -> None:
     elif not player.up:
         start.left = min(start.left, GO_FOR_ITS)
         _roll(start, SLOW_STAND_UP_TARGET, False)
-    s.chance, s.node_count, s.heap[0], s.heap_count = 1.0, 2, 1, 1
+    s.chance, s.heap[0], s.heap_count, s.open_count = 1.0, _OPEN | 1, 1, start.left >= s.needed[start.square]
+    s.nodes[0].in_hand = s.nodes[0].without = s.nodes[0].left = s.nodes[0].length = s.nodes[0].merit = 0
+    s.spare, s.nodes[2].follower, s.node_count = 2, 0, 3
 
 
 @rule
@@ -353,11 +377,14 @@ def _offer_routes(g: Game, s: Search, kind: int) -> None:
 def offer_paths(g: Game) -> None:
     """List every move, block, hand-off and foul that the active player has a path to, and keep the paths."""
     s: Search = on_stack(_SEARCH)
-    _clear(g, s)
+    s.ending = _ending(g)
+    _mark_ends(g, s)
     _set_out(g, s)
+    _clear(g, s)
     exert_zones(g, g.active, -1)  # he hinders no assist from the square that he leaves
     while True:
         _flood(g, s)
+        _close_round(s)
         if not s.deferred_count:
             break
         _open_round(s)
