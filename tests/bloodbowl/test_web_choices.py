@@ -56,11 +56,12 @@ def test_a_failed_dodge_is_told_with_its_dice():
     scene.play(Action.MOVE, (9, 8), dice=[2, *HOLDS, E])
     lines = narrate(Decision(before, action, scene.games))
     assert [line["text"] for line in lines] == [
-        "Blue Lineman 6 tries to dodge away (needs 3+).",
-        "Blue Lineman 6 goes down, and rolls to see if he is hurt.",
-        "Blue Lineman 6 fumbles the ball.",
+        "Blue Lineman 6 fails to dodge away (needs 3+).",
+        "Blue Lineman 6 goes down.",
+        "His armour holds (it breaks on 9+).",
+        "The ball bounces.",
         "The ball is loose.",
-        "Turnover: that ends Blue's turn.",
+        "Turnover (a failed dodge): that ends Blue's turn.",
         "Red's turn 1",
     ]
-    assert [die["value"] for die in lines[0]["dice"]] == [2, *HOLDS, E]
+    assert [[die["value"] for die in line["dice"]] for line in lines[:4]] == [[2], [], HOLDS, [E]]

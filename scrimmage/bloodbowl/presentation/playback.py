@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scrimmage.bloodbowl.actions import decode
-from scrimmage.bloodbowl.state import NOBODY, ROW, Event
+from scrimmage.bloodbowl.log import Incident
+from scrimmage.bloodbowl.state import NOBODY
 from scrimmage.bloodbowl.table import NativeEngine
 from scrimmage.compiled.jit import Array, kernel
 from scrimmage.errors import InputError
@@ -35,17 +36,16 @@ class Decision(NamedTuple):
     def scene(self) -> Any:
         """The game to draw. A touchdown clears the pitch at once, so this puts its players back."""
         before, after = self.before[0], self.after[0]
-        scorers = [p for event, p in after["events"][: after["event_count"]].tolist() if event == Event.TOUCHDOWN]
-        if not scorers:
+        if (after["teams"]["score"] == before["teams"]["score"]).all():
             return after
         scene = copied(self.after)[0]
         for name in ("players", "half", "round", "turn"):
             scene[name] = before[name]
-        scorer = scene["players"][scorers[0]]
-        aimed = decoded(self.before, self.action)[1] or before["stack"][before["depth"] - 1]["square"]  # if re-rolled
-        if aimed % ROW in (1, before["width"] - 2) and before["at"][aimed] == NOBODY:
-            scorer["square"] = aimed
-        scene["ball"], scene["carried"], scene["at"][scorer["square"]] = scorer["square"], True, scorers[0]
+        for entry in after["log"][: after["log_count"]]:
+            if entry["incident"] in (Incident.STEP, Incident.PUSH, Incident.FOLLOW_UP, Incident.TOUCHDOWN):
+                scene["players"][entry["player"]]["square"] = entry["square"]
+            if entry["incident"] == Incident.TOUCHDOWN:
+                scene["ball"], scene["carried"], scene["at"][entry["square"]] = entry["square"], True, entry["player"]
         return scene
 
 
@@ -55,6 +55,7 @@ class Playback:
     def __init__(self, size: int, seed: int, number: int, raw_mask: bool = False, ask_forced: bool = False) -> None:
         self._engine, self._ask_forced = NativeEngine(size, 1, raw_mask), ask_forced
         self._engine.start(ONLY, seed, np.array([number], np.uint64))
+        self._engine.games["logging"] = True
         self.game = copied(self._engine.games)
 
     def _decide(self, action: int) -> Decision:

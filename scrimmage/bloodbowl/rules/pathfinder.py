@@ -135,7 +135,7 @@ def _is_shorter(a: Node, b: Node) -> bool:
 @rule
 def _is_outdone(s: Search, node: Node) -> bool:
     """Did an earlier round find a path that is both safer and shorter?"""
-    best = s.nodes[s.best[node.square]]
+    best: Node = s.nodes[s.best[node.square]]
     return _is_shorter(best, node) & (best.merit >= node.merit) & (_chance_of(best) > _chance_of(node))
 
 
