@@ -1,4 +1,4 @@
-"""The Blood Bowl learner: advantage actor-critic in PyTorch."""
+"""The A2C and PPO learner, in PyTorch."""
 
 import os
 from typing import Any

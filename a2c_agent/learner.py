@@ -1,5 +1,6 @@
 """A network and its optimizer: the gradient of a rollout, a step along it, and everything that a resume needs."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -7,128 +8,139 @@ import torch
 from torch import Tensor
 
 from scrimmage.checkpoint import Tensors
-from scrimmage.compiled.jit import Array
 from scrimmage.errors import ScrimmageError
-from scrimmage.settings.campaign import A2C, BloodBowlCampaign
+from scrimmage.games.registry import kind_of
+from scrimmage.learning import Array, returns
+from scrimmage.learning.batches import Batch
+from scrimmage.learning.rollout import Decisions, Rollout, is_known
+from scrimmage.settings.campaign import Campaign
+from scrimmage.settings.learners import ActorCritic
 
 from . import maths
-from .batch import Batch
 from .devices import choose_device
 from .networks import build
+from .optimizer import Optimizer
 from .policy import Decided, load_weights, weights
-from .rollout import Rollout, is_known
-
-OPTIMIZER = "optimizer/"
 
 
-def _heavy_type(settings: A2C, device: torch.device) -> torch.dtype | None:
+def _heavy_type(settings: ActorCritic, device: torch.device) -> torch.dtype | None:
     native = device.type == "cpu" and any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "amx_bf16")))
     return torch.bfloat16 if native and settings.precision == "auto" else None
 
 
-def rmsprop(parameters: list[torch.nn.Parameter]) -> torch.optim.Adam:
-    """PyTorch has no fused RMSprop, but Adam without momentum is the same once its bias correction has worn off."""
-    optimizer = torch.optim.Adam(parameters, betas=(0.0, 0.99), fused=True)
-    for parameter in parameters:
-        zeros = {name: torch.zeros_like(parameter) for name in ("exp_avg", "exp_avg_sq")}
-        optimizer.state[parameter] = zeros | {"step": torch.tensor(1e4, device=parameter.device)}
-    return optimizer
-
-
-class Lesson(NamedTuple):
+class Minibatch(NamedTuple):
     batch: Batch
+    choices: Array
     rows: Array  # of the rollout
     advantages: Array | None  # None if they are to follow from the present values
+    is_last: bool = True  # of its update
 
 
-class Learner:
-    def __init__(self, campaign: BloodBowlCampaign, tensors: Tensors) -> None:
-        self.settings, self.device = campaign.learner, choose_device(campaign.learner.device)
-        self.network = build(campaign, _heavy_type(self.settings, self.device)).to(self.device)
-        self._curriculum = campaign.curriculum
-        self.parameters = list(self.network.parameters())
-        rms = self.settings.optimizer == "rmsprop"
-        self.optimizer = rmsprop(self.parameters) if rms else torch.optim.Adam(self.parameters, fused=True)
-        self.steps = 0
+class ActorCriticLearner:
+    def __init__(self, campaign: Campaign, tensors: Tensors) -> None:
+        settings = campaign.learner
+        assert isinstance(settings, ActorCritic)
+        self._campaign, self.settings = campaign, settings
+        small = settings.device == "auto" and settings.network == "mlp"  # a GPU would spend its time on launches
+        self.device, self.encoder = (
+            choose_device("cpu" if small else settings.device),
+            kind_of(campaign).encoder(campaign),
+        )
+        self.network = build(campaign, self.encoder.inputs, _heavy_type(settings, self.device)).to(self.device)
+        self.parameters: list[Tensor] = list(self.network.parameters())
+        self._optimizer = Optimizer(self.parameters, settings.optimizer)
+        self._gradients = [torch.zeros_like(parameter) for parameter in self.parameters]
+        self.steps = int(tensors.get("steps", 0))  # another run's policy comes without
         if tensors:
-            self._restore(tensors)
+            load_weights(self.network, tensors)
+            self._optimizer.restore(tensors)
 
-    def judge(self, decided: Decided) -> Array | float:
-        """The values of decisions just taken, which only PPO needs."""
-        if not self.settings.clip:
-            return 0.0
-        with torch.inference_mode():
-            return self.network.value(decided.summary).cpu().numpy()
+    def _values(self, summary: Tensor) -> Array | float:
+        """Only PPO needs them from the time of acting."""
+        return self.network.value(summary).cpu().numpy() if self.settings.clip else 0.0
+
+    @torch.inference_mode()
+    def valued(self, decided: Decided) -> Decisions:
+        return Decisions(decided.batch, decided.choices, decided.log_probs, self._values(decided.summary))
+
+    @torch.inference_mode()
+    def valued_ends(self, observations: Array, like: Array) -> Decisions:
+        """The last observations of truncated episodes, as decisions that nothing is chosen in. `like` are choices."""
+        batch, none = (
+            self.encoder.encode(observations).batch,
+            np.zeros((len(observations), *like.shape[1:]), like.dtype),
+        )
+        return Decisions(batch, none, 0.0, self._values(self.network(batch)[1]))
 
     def _advantages(self, rows: Array, values: Array) -> Array:
-        columns = (rows["reward"], values, rows["successor"], rows["terminal"])
-        reward, values, successor, terminal = map(np.ascontiguousarray, columns)
-        return maths.advantages(reward, values, successor, terminal, self.settings.gamma, self.settings.gae_lambda)
+        gamma, gae_lambda = self.settings.gamma, self.settings.gae_lambda
+        return returns.advantages(rows["reward"], values, rows["successor"], rows["terminal"], gamma, gae_lambda)
 
-    def lessons(self, rollout: Rollout) -> list[Lesson]:
-        """One for each gradient step. A stretch of a rollout holds all its games, so it needs no shuffling."""
-        settings, batch, rows = self.settings, rollout.batch, rollout.rows
+    def minibatches(self, rollout: Rollout) -> Iterator[Minibatch]:
+        """One for each gradient step of an update."""
+        settings, whole = self.settings, Minibatch(rollout.batch, rollout.choices, rollout.rows, None)
         if not settings.clip:
-            return [Lesson(batch, rows, None)]
-        advantages, known = self._advantages(rows, rows["value"]), np.flatnonzero(is_known(rows))
-        parts = np.array_split(np.resize(known, max(len(known), settings.minibatches)), settings.minibatches)
-        bounds = [(part[0], part[-1] + 1) for part in parts]
-        return [Lesson(batch.part(a, b), rows[a:b], advantages[a:b]) for a, b in bounds] * settings.epochs
+            yield whole
+            return
+        advantages, known = self._advantages(whole.rows, whole.rows["value"]), np.flatnonzero(is_known(whole.rows))
+        known = np.resize(known, max(len(known), settings.minibatches))
+        generator = np.random.default_rng([self._campaign.seed, self.steps])
+        for epoch in range(1, settings.epochs + 1):
+            parts = np.array_split(generator.permutation(known) if settings.shuffle else known, settings.minibatches)
+            for part in parts:
+                own = part if settings.shuffle else slice(part.min(), part.max() + 1)
+                batch = whole.batch.part(own.start, own.stop) if isinstance(own, slice) else whole.batch.take(own)
+                is_last = epoch == settings.epochs and part is parts[-1]
+                yield Minibatch(batch, whole.choices[own], whole.rows[own], advantages[own], is_last)
 
     def _on_device(self, array: Array) -> Tensor:
         return torch.from_numpy(np.ascontiguousarray(array)).to(self.device)
 
-    def backward(self, lesson: Lesson) -> dict[str, float]:
-        """Leave the gradient of a lesson's loss in the parameters."""
-        settings, (batch, rows, advantages), acted = self.settings, lesson, None
-        logits, summary = self.network(batch)
-        values = self.network.value(summary)
-        if advantages is None:
-            advantages = self._advantages(rows, values.detach().cpu().numpy())
+    def backward(self, minibatch: Minibatch) -> maths.Losses:
+        """Find the gradient of a minibatch's loss."""
+        settings, network, (batch, choices, rows, advantages, is_last) = self.settings, self.network, minibatch
+        outputs, summary = network(batch)
+        value_t, known = network.value(summary), is_known(rows)
+        acted_values = value_t.detach().cpu().numpy() if advantages is None else rows["value"]
+        advantages = self._advantages(rows, acted_values) if advantages is None else advantages
+        arrays = (advantages, acted_values + advantages, known / np.float32(np.count_nonzero(known)))
+        advantage_t, return_t, weight_t = map(self._on_device, arrays)
+        if settings.normalize_advantages:
+            advantage_t = maths.standardised(advantage_t, weight_t)
+        log_prob_t, entropy_t = network.distribution.evaluate(outputs, batch, choices)
+        if settings.clip:
+            gain_t = maths.ppo_gain(log_prob_t, self._on_device(rows["log_prob"]), advantage_t, settings.clip)
         else:
-            acted = maths.Acted(self._on_device(rows["value"]), self._on_device(rows["log_prob"]), settings.clip)
-        arrays = (batch.rows, batch.starts + rows["choice"], advantages, is_known(rows).astype(np.float32))
-        owners, chosen, advantage_t, known_t = map(self._on_device, arrays)
-        losses = maths.losses(
-            logits, owners, chosen, values, advantage_t, known_t, settings.normalize_advantages, acted
+            gain_t = maths.a2c_gain(log_prob_t, advantage_t)
+        losses = maths.losses(gain_t, network.value_error(value_t, return_t), entropy_t, weight_t)
+        curriculum = self._campaign.curriculum
+        entropy_coef = settings.entropy_coef * curriculum.factor(curriculum.entropy, self.steps)
+        total = losses.policy_loss.add(losses.value_loss, alpha=settings.value_coef).sub(
+            losses.entropy, alpha=entropy_coef
         )
-        entropy_coef = settings.entropy_coef * self._curriculum.factor(self._curriculum.entropy, self.steps)
-        total = losses.policy_loss + settings.value_coef * losses.value_loss - entropy_coef * losses.entropy
-        self.optimizer.zero_grad()
-        total.backward()  # type: ignore[no-untyped-call]
-        return {name: value.item() for name, value in losses._asdict().items()}
+        gradients = torch.autograd.grad(total, self.parameters)
+        self._gradients = [one.contiguous() for one in gradients]
+        if is_last:
+            network.observe(batch, return_t)
+        return losses
 
-    def gradients(self) -> list[Tensor]:
-        return [parameter.grad for parameter in self.parameters if parameter.grad is not None]
+    def shared(self) -> list[Tensor]:
+        """What replicas average before each step."""
+        return [*self._gradients, *(scale.pending for scale in self.network.scales())]
 
-    def step(self, decisions: int) -> None:
-        """Follow the gradient, and count so many decisions as learned. One that is not finite changes nothing."""
-        norm = torch.nn.utils.clip_grad_norm_(self.parameters, self.settings.max_grad_norm, foreach=True)
+    def step(self) -> None:
+        """Follow the gradient. One that is not finite changes nothing."""
+        norm = torch.nn.utils.get_total_norm(self._gradients, foreach=True)
         if not norm.isfinite():
             raise ScrimmageError(f"the loss is not finite after {self.steps:,} steps; try a lower learning rate")
-        rate = maths.learning_rate(self.settings.learning_rate, self.settings.half_rate_steps, self.steps)
-        self.optimizer.param_groups[0]["lr"] = rate * self._curriculum.factor(
-            self._curriculum.learning_rate, self.steps
-        )
-        self.optimizer.step()
+        divisor = (norm / self.settings.max_grad_norm).clamp_(min=1)
+        self._optimizer.step(self._gradients, self._campaign.rate_at(self.steps), divisor)
         self.network.refresh()
+
+    def conclude(self, decisions: int) -> None:
+        """After an update's last step: count so many decisions as learned."""
+        self.network.rescale()
         self.steps += decisions
 
     def tensors(self) -> Tensors:
-        moments = {
-            f"{OPTIMIZER}{number}/{name}": value.cpu().numpy().copy()
-            for number, state in self.optimizer.state_dict()["state"].items()
-            for name, value in state.items()
-            if name != "exp_avg" or self.settings.optimizer == "adam"  # RMSprop's is just the last gradient
-        }
-        return weights(self.network) | moments | {"steps": np.array(self.steps)}
-
-    def _restore(self, tensors: Tensors) -> None:
-        load_weights(self.network, tensors)
-        saved = self.optimizer.state_dict()
-        for key, value in tensors.items():
-            if key.startswith(OPTIMIZER):
-                _, number, name = key.split("/")
-                saved["state"].setdefault(int(number), {})[name] = torch.tensor(value)
-        self.optimizer.load_state_dict(saved)
-        self.steps = int(tensors.get("steps", 0))  # another run's policy comes without
+        return weights(self.network) | self._optimizer.tensors() | {"steps": np.array(self.steps)}

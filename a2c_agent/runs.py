@@ -4,100 +4,110 @@ import hashlib
 import itertools
 import math
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 
-from scrimmage.bloodbowl.messages import Tick, read_tick, write_actions
-from scrimmage.bloodbowl.positions import POSITION_BYTES
 from scrimmage.checkpoint import Tensors
-from scrimmage.compiled.jit import Array
 from scrimmage.errors import InputError
-from scrimmage.protocol.actor import Player
+from scrimmage.games.registry import kind_of
+from scrimmage.learning import Array
+from scrimmage.learning.rollout import Rollout
+from scrimmage.learning.tick import Tick
+from scrimmage.protocol.actor import Actor
 from scrimmage.protocol.learner import Run
-from scrimmage.protocol.pb.campaign_pb2 import Meeting
-from scrimmage.settings.campaign import BloodBowlCampaign
+from scrimmage.protocol.pb.campaign_pb2 import Meeting, PlayerConfig
+from scrimmage.settings.campaign import Campaign
 
 from . import threads
-from .learner import Learner
-from .policy import Decided, FrozenPolicy, Hand, weights
-from .replicas import Replicas
-from .rollout import Rollout
+from .learner import ActorCriticLearner
+from .policy import Decided, FrozenPolicy, Sampler, weights
+
+if TYPE_CHECKING:
+    from .replicas import Replicas
 
 
-class _CoachRun(Run):
-    def __init__(self, thread_count: int) -> None:
+class _SeatedRun(Run):
+    def __init__(self, campaign: Campaign, thread_count: int) -> None:
         super().__init__()
-        self.seats = itertools.count()
+        self.seats, self.codec = itertools.count(), kind_of(campaign).codec
         self.defer(threads.use, thread_count)
         self.defer(torch.set_flush_denormal, True)  # the gradients of all but impossible actions are that small
 
-    def note(self, seat: int, tick: Tick, decided: Decided | None) -> None:
+    def note(self, seat: int, tick: Tick, made: list[Decided]) -> None:
         """A seat has answered a tick."""
 
     def leave(self, seat: int) -> None:
         """The seat's trial has ended."""
 
 
-class _Coach(Player):
-    def __init__(self, run: _CoachRun, hand: Hand, seed: int) -> None:
-        self._run, self._hand, self._seat, self._seed = run, hand, next(run.seats), seed
+class _Actor(Actor):
+    def __init__(self, run: _SeatedRun, sampler: Sampler, seed: int) -> None:
+        self._run, self._sampler, self._seat, self._seed = run, sampler, next(run.seats), seed
+        self._codec = run.codec()
 
     def _answer(self, tick: Tick) -> Array:
-        actions, decided = self._hand.act(tick.positions, tick.slots, self._seed, tick.numbers)
-        self._run.note(self._seat, tick, decided)
+        actions, made = self._sampler.decide(tick, self._seed)
+        self._run.note(self._seat, tick, made)
         return actions
 
     async def act(self, observation: bytes, reward: float) -> bytes:
-        tick = read_tick(observation)
-        if not len(tick.slots) and not tick.endings:
+        tick = self._codec.read(observation, reward, False)
+        if not len(tick.slots) and not len(tick.endings.slots):
             return b""
-        return write_actions(await self._run.call(self._answer, tick))
+        return self._codec.write(await self._run.call(self._answer, tick))
 
     async def finish(self, observation: bytes, reward: float) -> None:
-        await self.act(observation, reward)  # it holds the rewards of the last games
+        await self._run.call(self._answer, self._codec.read(observation, reward, True))  # it holds the last rewards
 
     def close(self) -> None:
         self._run.defer(self._run.leave, self._seat)
 
 
-class FrozenRun(_CoachRun):
-    def __init__(self, campaign: BloodBowlCampaign, tensors: Tensors) -> None:
-        super().__init__(threads.thread_count(campaign))
+class FrozenRun(_SeatedRun):
+    def __init__(self, campaign: Campaign, tensors: Tensors) -> None:
+        super().__init__(campaign, threads.acting_count(campaign))
         self.halted = True
         self._policy = FrozenPolicy(campaign, tensors)
 
-    def player(self, seed: int) -> Player:
-        return _Coach(self, self._policy.session(), seed)
+    def actor(self, config: PlayerConfig) -> Actor:
+        return _Actor(self, self._policy.session(), config.seed)
 
     def inspect(self, positions: bytes) -> list[tuple[list[int], list[float], float]]:
-        if not positions or len(positions) % POSITION_BYTES:
-            raise InputError(f"positions take {POSITION_BYTES} bytes each")
-        return self._policy.inspect(np.frombuffer(positions, np.uint8).reshape(-1, POSITION_BYTES))
+        observation = self._policy.encoder.observation
+        if not positions or len(positions) % observation.itemsize:
+            raise InputError(f"positions take {observation.itemsize} bytes each")
+        return self._policy.inspect(np.frombuffer(positions, observation))
 
     def tensors(self) -> Tensors:
         return weights(self._policy.network)
 
 
-class LearningRun(_CoachRun):
-    def __init__(self, campaign: BloodBowlCampaign, tensors: Tensors, replicas: Replicas | None = None) -> None:
-        super().__init__(threads.acting_count(campaign))
+class LearningRun(_SeatedRun):
+    def __init__(self, campaign: Campaign, tensors: Tensors, replicas: "Replicas | None" = None) -> None:
+        super().__init__(campaign, threads.acting_count(campaign))
         self._campaign = campaign
-        self._learner, self._rollout, self._replicas = Learner(campaign, tensors), Rollout(), replicas
+        self._learner, self._rollout, self._replicas = ActorCriticLearner(campaign, tensors), Rollout(), replicas
         self._batch, self._limit = campaign.batch, campaign.steps or math.inf
         self.steps = self._learner.steps
         self._finished = self.halted = self.steps >= self._limit  # finished: no replica will wait for this one again
 
-    def player(self, seed: int) -> Player:
-        return _Coach(self, Hand(self._learner.network), seed)
+    def actor(self, config: PlayerConfig) -> Actor:
+        return _Actor(self, Sampler(self._learner.network, self._learner.encoder), config.seed)
 
-    def note(self, seat: int, tick: Tick, decided: Decided | None) -> None:
+    def note(self, seat: int, tick: Tick, made: list[Decided]) -> None:
         if self.halted:
             return
-        self._rollout.pay(seat, tick)
-        if decided:
-            slots, values = tick.slots[decided.places], self._learner.judge(decided)
-            self._rollout.add(seat, slots, decided.batch, decided.choices, decided.log_probs, values)
+        learner, rollout, endings = self._learner, self._rollout, tick.endings
+        if len(endings.slots) and len(rollout.rows):
+            cut = None if endings.observations is None else endings.observations[endings.truncated]
+            rollout.end(
+                seat, endings, learner.valued_ends(cut, rollout.choices) if cut is not None and len(cut) else None
+            )
+        rollout.pay(seat, tick.slots, tick.rewards)
+        for decided in made:
+            rollout.add(seat, tick.slots[decided.places], learner.valued(decided))
         if self._is_due():
             self.defer(self._update)  # behind this answer, so the other services work in the meantime
 
@@ -111,15 +121,17 @@ class LearningRun(_CoachRun):
                 self._learn()
 
     def _learn(self) -> None:
-        learner, lessons = self._learner, self._learner.lessons(self._rollout)
+        learner = self._learner
         decisions = own = self._rollout.known
         self.on_steps(own)
-        for number, lesson in enumerate(lessons, 1):
-            statistics = learner.backward(lesson)
-            if self._replicas and not (decisions := self._replicas.average(learner.gradients(), own)):
+        for minibatch in learner.minibatches(self._rollout):
+            losses = learner.backward(minibatch)
+            if self._replicas and not (decisions := self._replicas.average(learner.shared(), own)):
                 break
-            learner.step(decisions if number == len(lessons) else 0)
-            self.steps, self.statistics = learner.steps, statistics
+            learner.step()
+        else:
+            learner.conclude(decisions)
+            self.steps, self.statistics = learner.steps, {name: one.item() for name, one in losses._asdict().items()}
         self._rollout.restart()
         if not decisions or self.steps >= self._limit:
             self._finished = self.halted = True
@@ -133,7 +145,7 @@ class LearningRun(_CoachRun):
     def settle(self) -> str:
         if self._replicas and not self._finished and not self.failure:
             self._finished = True
-            self._replicas.average([torch.zeros_like(parameter) for parameter in self._learner.parameters], 0)
+            self._replicas.average([torch.zeros_like(tensor) for tensor in self._learner.shared()], 0)
         return hashlib.sha256(b"".join(w.tobytes() for w in weights(self._learner.network).values())).hexdigest()[:16]
 
     def tensors(self) -> Tensors:

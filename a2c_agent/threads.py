@@ -6,24 +6,26 @@ from collections.abc import Iterator
 
 import torch
 
-from scrimmage.settings.campaign import BloodBowlCampaign
+from scrimmage.settings.campaign import Campaign
+from scrimmage.settings.learners import ActorCritic
 
 OTHER_SERVICES_CORES = 2
 FEW_GAMES = 16
 
 
-def thread_count(campaign: BloodBowlCampaign) -> int:
+def thread_count(campaign: Campaign) -> int:
     """Threads that wait for a busy core cost more than they bring, so some cores are left to the other services.
 
     Beside the CNN those have almost nothing to do.
     """
     settings = campaign.learner
+    assert isinstance(settings, ActorCritic)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    wanted = min(8, cores) if settings.network == "cnn" else min(4, (cores - OTHER_SERVICES_CORES) // 2)
+    wanted = {"cnn": min(8, cores), "mlp": 1}.get(settings.network, min(4, (cores - OTHER_SERVICES_CORES) // 2))
     return settings.threads or max(1, wanted)
 
 
-def acting_count(campaign: BloodBowlCampaign) -> int:
+def acting_count(campaign: Campaign) -> int:
     """A tick of a few games is done before a second thread has woken."""
     return 1 if campaign.games_per_trial <= FEW_GAMES else thread_count(campaign)
 
@@ -34,7 +36,7 @@ def use(count: int) -> None:
 
 
 @contextlib.contextmanager
-def updating(campaign: BloodBowlCampaign) -> Iterator[None]:
+def updating(campaign: Campaign) -> Iterator[None]:
     acting, wanted = acting_count(campaign), thread_count(campaign)
     if acting == wanted:  # setting the count empties caches
         yield

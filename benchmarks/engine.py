@@ -7,8 +7,8 @@ import gymnasium
 import numpy as np
 
 from scrimmage.bloodbowl.bots import random
+from scrimmage.bloodbowl.campaign import Rewards
 from scrimmage.bloodbowl.table import NativeEngine, Table
-from scrimmage.settings.campaign import Rewards
 
 from .harness import Bench, Figure, against_peer
 

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from scrimmage import checkpoint
-from scrimmage.client.runs.campaigns import changed, load
-from scrimmage.settings.campaign import SIZES, BloodBowlCampaign
+from scrimmage.bloodbowl.campaign import SIZES, BloodBowlCampaign
+from scrimmage.client.runs.campaigns import load, with_changes
+from scrimmage.games.registry import parse_campaign
 
 from .engine import rate
 from .harness import NO_EVALUATION, Bench, Figure, against_peer, at_most, first_winning, read_rows
@@ -49,34 +50,36 @@ def _network_alone(run: Path) -> float:
     import torch
 
     from scrimmage.a2c_agent import threads
-    from scrimmage.a2c_agent.learner import Learner
-    from scrimmage.a2c_agent.policy import Hand
-    from scrimmage.a2c_agent.rollout import Rollout
+    from scrimmage.a2c_agent.learner import ActorCriticLearner
+    from scrimmage.a2c_agent.policy import Sampler
     from scrimmage.bloodbowl.bots.random import choose
-    from scrimmage.bloodbowl.messages import Tick
-    from scrimmage.bloodbowl.positions import pack
+    from scrimmage.bloodbowl.positions import as_tick, pack
     from scrimmage.bloodbowl.table import NativeEngine, Table
+    from scrimmage.learning.rollout import Rollout
 
     saved, _ = checkpoint.load(run)
-    campaign = changed(saved.campaign, ["learner.learning_rate=1e-12"], None)
+    campaign = parse_campaign(with_changes(saved.campaign.model_dump(), ["learner.learning_rate=1e-12"]), str(run))
     assert isinstance(campaign, BloodBowlCampaign)
     torch.set_num_threads(threads.acting_count(campaign))
-    learner, rollout, slots = Learner(campaign, saved.tensors), Rollout(), np.arange(campaign.games_per_trial)
+    learner, rollout, slots = (
+        ActorCriticLearner(campaign, saved.tensors),
+        Rollout(),
+        np.arange(campaign.games_per_trial),
+    )
     table = Table(NativeEngine(campaign.size, len(slots), campaign.raw_mask), campaign.rewards, ask_forced=True)
     table.deal(slots, 0, slots.astype(np.uint64))
     for _ in range(MOVES_TO_MIDGAME):
         table.play(slots, choose(table.games, slots, 0, table.numbers))
-    positions, hand = pack(table.games, slots), Hand(learner.network)
-    tick = Tick(slots, slots.astype(np.uint64), np.linspace(0, 1, len(slots)), positions, ())
+    tick = as_tick(pack(table.games, slots), slots, slots.astype(np.uint64), np.linspace(0, 1, len(slots)))
+    sampler = Sampler(learner.network, learner.encoder)
 
     def update() -> int:
         while rollout.known < campaign.batch:
-            _, made = hand.act(positions, slots, 0, tick.numbers)
-            rollout.pay(0, tick)
-            rollout.add(0, slots, made.batch, made.choices, made.log_probs, 0.0)
+            rollout.pay(0, slots, tick.rewards)
+            rollout.add(0, slots, learner.valued(sampler.decide(tick, 0)[1][0]))
         with threads.updating(campaign):
-            learner.backward(*learner.lessons(rollout))
-            learner.step(campaign.batch)
+            learner.backward(*learner.minibatches(rollout))
+            learner.step()
         rollout.restart()
         return campaign.batch
 

@@ -1,4 +1,4 @@
-"""The rock-paper-scissors learner: a deep Q-network in Keras."""
+"""The DQN learner, in Keras."""
 
 import os
 

@@ -1,97 +1,109 @@
-"""Runs of the DQN service. All the trials that are waiting for a move share one call of the network."""
+"""Runs of the DQN service. All the trials that are waiting for actions share one call of the network."""
 
 import asyncio
 import math
-import random
 from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
 
 from scrimmage.checkpoint import Tensors
-from scrimmage.protocol.actor import Player
+from scrimmage.games.registry import kind_of
+from scrimmage.learning import Array, sampling
+from scrimmage.learning.replay_buffer import Trail
+from scrimmage.learning.tick import Codec, Tick
+from scrimmage.protocol.actor import Actor
 from scrimmage.protocol.learner import Run
-from scrimmage.protocol.pb.rps_pb2 import Observation, PlayerAction
-from scrimmage.rps import MOVES
-from scrimmage.settings.campaign import RpsCampaign
+from scrimmage.protocol.pb.campaign_pb2 import PlayerConfig
+from scrimmage.settings.campaign import Campaign
 
-from .learner import Learner, Policy
-from .replay import State, Transition
-
-GAME_REWARD = 1  # a final reward as large as this means that the game was decided, not cut short
+from .learner import DQNLearner
+from .policy import FrozenPolicy
 
 
-class DqnRun(Run):
-    def __init__(self, campaign: RpsCampaign, tensors: Tensors, frozen: bool) -> None:
+class _Question(NamedTuple):
+    tick: Tick
+    seed: int
+    trail: Trail | None  # None for an actor that neither explores nor teaches
+
+
+class DQNRun(Run):
+    def __init__(self, campaign: Campaign, tensors: Tensors, frozen: bool) -> None:
         super().__init__()
-        self._learner = None if frozen else Learner(campaign, tensors)
-        self._policy = self._learner.policy if self._learner else Policy(campaign, tensors)
+        self._kind, self._learner = kind_of(campaign), None if frozen else DQNLearner(campaign, tensors)
+        self._policy = self._learner.policy if self._learner else FrozenPolicy(campaign, tensors)
         self._limit = campaign.steps or math.inf
-        self.steps = self._learner.replay.added if self._learner else 0
+        self.steps = self._learner.steps if self._learner else 0
         self.halted = frozen or self.steps >= self._limit
-        self.epsilon = self._learner.epsilon if self._learner else 0.0
-        self._waiting: list[tuple[State, Transition | None, asyncio.Future[int]]] = []  # at most one for each trial
+        self._waiting: list[tuple[_Question, asyncio.Future[Array]]] = []  # at most one for each trial
         self._batcher: asyncio.Task[None] | None = None
 
-    def player(self, seed: int, frozen: bool = False) -> Player:
-        return _Player(self, seed, frozen)
+    def actor(self, config: PlayerConfig) -> Actor:
+        trail = Trail(self._policy.encoder.observation) if self._learner and not config.frozen else None
+        return _Actor(self, self._kind.codec(), config.seed, trail)
 
     def tensors(self) -> Tensors:
         if self._learner:
             return self._learner.tensors()
         return {name: variable.numpy() for name, variable in self._policy.variables.items()}
 
-    async def best_move(self, state: State, lesson: Transition | None) -> int:
-        """Learn from the transition that led here, then choose."""
-        answer = asyncio.get_running_loop().create_future()
-        self._waiting.append((state, lesson, answer))
+    async def ask(self, question: _Question) -> Array:
+        answer: asyncio.Future[Array] = asyncio.get_running_loop().create_future()
+        self._waiting.append((question, answer))
         if self._batcher is None or self._batcher.done():
             self._batcher = asyncio.create_task(self._answer_all())
-        return int(await answer)
+        return await answer
 
     async def _answer_all(self) -> None:
         while self._waiting:
-            (states, lessons, answers), self._waiting = zip(*self._waiting, strict=True), []
+            (questions, answers), self._waiting = zip(*self._waiting, strict=True), []
             try:
-                moves = await self.call(self._serve, states, lessons)
+                actions: Sequence[Array | Exception] = await self.call(self._serve, questions)
             except Exception as error:
-                moves = [error] * len(answers)
-            for answer, move in zip(answers, moves, strict=True):
+                actions = [error] * len(answers)
+            for answer, own in zip(answers, actions, strict=True):
                 if not answer.done():
-                    answer.set_exception(move) if isinstance(move, Exception) else answer.set_result(move)
+                    answer.set_exception(own) if isinstance(own, Exception) else answer.set_result(own)
 
-    def _serve(self, states: Sequence[State], lessons: Sequence[Transition | None]) -> Sequence[object]:
-        self.attempt(self._learn, [lesson for lesson in lessons if lesson])
-        return self._policy.best_moves(states).tolist()  # type: ignore[no-any-return]
+    def _serve(self, questions: Sequence[_Question]) -> list[Array]:
+        ticks = [question.tick for question in questions]
+        counts = [len(tick.slots) for tick in ticks]
+        choices = actions = np.empty(0, np.int64)
+        if any(counts):
+            epsilon = self._learner.epsilon if self._learner else 0.0
+            epsilons = np.repeat([epsilon * bool(question.trail) for question in questions], counts)
+            seeds = np.array([question.seed for question in questions], np.uint64).repeat(counts)
+            numbers, turns, observations = (
+                np.concatenate([getattr(tick, part) for tick in ticks]) for part in ("numbers", "turns", "observations")
+            )
+            choices, actions = self._policy.choose(observations, epsilons, sampling.uniform(seeds, numbers, turns, 2))
+        ends = np.cumsum(counts).tolist()
+        parts = [slice(end - count, end) for count, end in zip(counts, ends, strict=True)]
+        if not self.halted:
+            self.defer(self._learn, questions, [choices[part] for part in parts])  # while the other services work
+        return [actions[part] for part in parts]
 
-    def _learn(self, lessons: Sequence[Transition]) -> None:
-        learner, before = self._learner, self.steps
-        if learner is None:
-            return
-        for lesson in lessons:
-            if not self.halted:
-                learner.learn(lesson)
-                self.steps = learner.replay.added
+    def _learn(self, questions: Sequence[_Question], choices: Sequence[Array]) -> None:
+        learner = self._learner
+        assert learner
+        for (tick, _, trail), chosen in zip(questions, choices, strict=True):
+            if trail and not self.halted:
+                trail.follow(learner.buffer, tick, chosen)
+                learner.catch_up()
+                self.on_steps(learner.steps - self.steps)
+                self.steps = learner.steps
                 self.halted |= self.steps >= self._limit
-        self.on_steps(self.steps - before)
-        self.epsilon = learner.epsilon
-        self.statistics = {"loss": learner.loss, "epsilon": self.epsilon}
+        self.statistics = {"loss": learner.loss, "epsilon": learner.epsilon}
 
 
-class _Player(Player):
-    def __init__(self, run: DqnRun, seed: int, frozen: bool) -> None:
-        self._run, self._random, self._frozen = run, random.Random(seed), frozen
-        self._state = State()
-        self._move: int | None = None
-
-    async def _advance(self, observation: bytes, reward: float, terminal: bool) -> int:
-        before, self._state = self._state, self._state.after(Observation.FromString(observation))
-        lesson = None if self._move is None else Transition(before, self._move, reward, self._state, terminal)
-        return await self._run.best_move(self._state, lesson)
+class _Actor(Actor):
+    def __init__(self, run: DQNRun, codec: Codec, seed: int, trail: Trail | None) -> None:
+        self._run, self._codec, self._seed, self._trail = run, codec, seed, trail
 
     async def act(self, observation: bytes, reward: float) -> bytes:
-        best = await self._advance(observation, reward, terminal=False)
-        if self._frozen:  # it remembers no move, so it makes no transition
-            return PlayerAction(move=MOVES[best]).SerializeToString()
-        self._move = move = self._random.choice(MOVES) if self._random.random() < self._run.epsilon else MOVES[best]
-        return PlayerAction(move=move).SerializeToString()
+        tick = self._codec.read(observation, reward, False)
+        return self._codec.write(await self._run.ask(_Question(tick, self._seed, self._trail)))
 
     async def finish(self, observation: bytes, reward: float) -> None:
-        await self._advance(observation, reward, terminal=abs(reward) >= GAME_REWARD)
+        if self._trail:
+            await self._run.ask(_Question(self._codec.read(observation, reward, True), self._seed, self._trail))

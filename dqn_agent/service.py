@@ -1,42 +1,50 @@
 """The DQN actor, with the learner API beside it."""
 
+import functools
+
 import tensorflow as tf
 
 from scrimmage.checkpoint import Tensors
 from scrimmage.errors import InputError
-from scrimmage.protocol.actor import RPS_CLASS, Player, serve_actor
-from scrimmage.protocol.learner import Learner, Run
+from scrimmage.games.registry import ACTOR_CLASSES, TUTORIAL, parse_campaign
+from scrimmage.protocol.actor import Actor, serve_actor
+from scrimmage.protocol.learner import LearnerService, Run
 from scrimmage.protocol.pb.campaign_pb2 import PlayerConfig, RunSettings
 from scrimmage.protocol.serving import Host
-from scrimmage.settings.campaign import DQN, Campaign, RpsCampaign
+from scrimmage.protocol.streams import unknown
+from scrimmage.settings.campaign import Campaign
+from scrimmage.settings.learners import DQN
 
-from .runs import DqnRun
+from .runs import DQNRun
 
 # Trials that name no run, as those of Cogment's tutorial, teach this one. Their only reward is the game's.
 SHARED_RUN = ""
-SHARED_CAMPAIGN = RpsCampaign(learner=DQN(gamma=0.9, learning_rate=0.003, steps_per_update=2))
+SHARED_CAMPAIGN = {"game": TUTORIAL, "learner": {"gamma": 0.9, "learning_rate": 0.003, "steps_per_update": 2}}
 
 
 def _open(campaign: Campaign, settings: RunSettings, tensors: Tensors) -> Run:
-    if not isinstance(campaign, RpsCampaign):
-        raise InputError("the DQN actor plays only rock-paper-scissors")
+    if not isinstance(campaign.learner, DQN):
+        raise InputError("this actor learns by DQN only")
     if settings.replicas > 1:
         raise InputError("the DQN actor learns alone; give DQN_AGENT_HOST one address")
-    return DqnRun(campaign, tensors, settings.frozen)
+    return DQNRun(campaign, tensors, settings.frozen)
 
 
 def install(host: Host) -> None:
-    # The network is so small that threads or a GPU would only slow it down.
+    # The networks are so small that threads or a GPU would only slow them down.
     tf.config.set_visible_devices([], "GPU")
     tf.config.threading.set_intra_op_parallelism_threads(1)
     tf.config.threading.set_inter_op_parallelism_threads(1)
-    learner = Learner(host, _open)
+    learner = LearnerService(host, _open)
 
-    def player(config: PlayerConfig) -> Player:
-        if config.run == SHARED_RUN and SHARED_RUN not in learner.runs:
-            learner.add(SHARED_RUN, DqnRun(SHARED_CAMPAIGN, {}, frozen=False))
-        if config.frozen and isinstance(run := learner.runs.get(config.run), DqnRun):
-            return run.player(config.seed, frozen=True)
-        return learner.player(config)
+    def actor(actor_class: str, config: PlayerConfig) -> Actor:
+        if config.run == SHARED_RUN:
+            if ACTOR_CLASSES[actor_class] != TUTORIAL:
+                raise unknown(
+                    "actor class", actor_class, [own for own, game in ACTOR_CLASSES.items() if game == TUTORIAL]
+                )
+            if SHARED_RUN not in learner.runs:
+                learner.add(SHARED_RUN, DQNRun(parse_campaign(SHARED_CAMPAIGN, "the shared run"), {}, frozen=False))
+        return learner.actor(config)
 
-    serve_actor(host, "dqn_agent", {RPS_CLASS: player})
+    serve_actor(host, "dqn_agent", {one: functools.partial(actor, one) for one in ACTOR_CLASSES})

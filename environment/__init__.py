@@ -1,1 +1,1 @@
-"""The environment service: it owns the rules, the rewards and the results of both games."""
+"""The environment service: it owns the rules, the rewards and the results of every game."""

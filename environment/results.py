@@ -15,7 +15,7 @@ from scrimmage.protocol.transport import Context
 
 HEARTBEAT_SECONDS = 1.0
 MAX_UNSENT_RESULTS = 100_000
-OUTCOMES = ("win", "draw", "loss", "truncated")
+OUTCOMES = ("win", "draw", "loss", "truncated", "finished")
 
 
 class Feed:
@@ -25,7 +25,12 @@ class Feed:
         self.open = True
         self.results: list[pb.Result] = []
         self.advancing: set[str] = set()
+        self.failures: dict[str, str] = {}
         self.news = asyncio.Event()
+
+    def fail(self, trial: str, cause: str) -> None:
+        self.failures[trial] = cause
+        self.news.set()
 
     def post(self, trial: str, results: Sequence[pb.Result]) -> None:
         self.advancing.add(trial)
@@ -49,7 +54,7 @@ class Results(ResultsServicer):
             "scrimmage_games_total", "Games ended, as the first actor saw them.", ["game", "outcome"], registry=registry
         )
         self._points = Counter(
-            "scrimmage_points_total", "Touchdowns or rounds won, by actor.", ["game", "actor"], registry=registry
+            "scrimmage_points_total", "Points scored, by actor.", ["game", "actor"], registry=registry
         )
         for game in games:
             for name in OUTCOMES:
@@ -62,9 +67,9 @@ class Results(ResultsServicer):
             raise GoneError(f"nobody follows campaign {campaign!r} here")
         return self._feeds.get(campaign)
 
-    def count(self, game: str, results: Sequence[pb.Result]) -> None:
+    def count(self, game: str, results: Sequence[pb.Result], winners: bool) -> None:
         for result in results:
-            self._games.labels(game, outcome(result)).inc()
+            self._games.labels(game, outcome(result) if winners else "finished").inc()
             self._points.labels(game, "first").inc(result.points)
             self._points.labels(game, "second").inc(result.points_against)
 
@@ -75,7 +80,11 @@ class Results(ResultsServicer):
         heartbeat = 0.0
         try:
             while feed.open:
-                batch, feed.results = pb.ResultBatch(results=feed.results), []
+                batch, feed.results, feed.failures = (
+                    pb.ResultBatch(results=feed.results, failures=feed.failures),
+                    [],
+                    {},
+                )
                 feed.news.clear()
                 if time.monotonic() >= heartbeat:
                     batch.advancing.extend(feed.advancing)

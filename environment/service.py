@@ -1,24 +1,21 @@
 """The environment's side of a trial."""
 
+import contextlib
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import grpc
 
-from scrimmage.errors import InputError
+from scrimmage.errors import GameError, InputError
+from scrimmage.games.match import Match, Outcome
+from scrimmage.games.registry import KINDS, TUTORIAL, find
 from scrimmage.protocol.pb import cogment_pb2 as pb
 from scrimmage.protocol.pb.campaign_pb2_grpc import add_ResultsServicer_to_server
 from scrimmage.protocol.pb.cogment_pb2_grpc import EnvironmentSPServicer, add_EnvironmentSPServicer_to_server
 from scrimmage.protocol.serving import Host
 from scrimmage.protocol.streams import CURRENT_TICK, Participant, Stream, unknown
 
-from .bloodbowl import BloodBowlMatch, warm_up
-from .match import Match, Outcome
-from .results import Results
-from .rps import RpsMatch
-
-IMPLEMENTATIONS: dict[str, Callable[[bytes], Match]] = {"rps": RpsMatch, "bloodbowl": BloodBowlMatch}
-DEFAULT_IMPLEMENTATION = "rps"
+from .results import Feed, Results
 
 
 async def _send(stream: Stream, outcome: Outcome, actors: Sequence[str], announce_end: bool) -> None:
@@ -30,7 +27,7 @@ async def _send(stream: Stream, outcome: Outcome, actors: Sequence[str], announc
     if announce_end:
         await stream.write(pb.EnvRunTrialOutput(state=pb.LAST))
     observations = pb.ObservationSet(
-        tick_id=CURRENT_TICK, timestamp=time.time_ns(), observations=outcome.observations, actors_map=(0, 1)
+        tick_id=CURRENT_TICK, timestamp=time.time_ns(), observations=outcome.observations, actors_map=range(len(actors))
     )
     await stream.write(pb.EnvRunTrialOutput(state=pb.NORMAL, observation_set=observations))
 
@@ -44,16 +41,24 @@ class EnvironmentService(Participant, EnvironmentSPServicer):  # type: ignore[mi
         first = await stream.read()
         if first is grpc.aio.EOF or not first.HasField("init_input"):
             return
-        game = first.init_input.impl_name or DEFAULT_IMPLEMENTATION
+        game = first.init_input.impl_name or TUTORIAL
         actors = [actor.name for actor in first.init_input.actors_in_trial]
-        if game not in IMPLEMENTATIONS:
-            raise unknown("environment implementation", game, IMPLEMENTATIONS)
-        if len(actors) != 2:
-            raise InputError(f"{game} needs two actors, not {len(actors)}")
-        await self._host(game, IMPLEMENTATIONS[game](first.init_input.config.content), actors, stream, trial)
+        if game not in KINDS:
+            raise unknown("environment implementation", game, KINDS)
+        with contextlib.closing(find(game).match(first.init_input.config.content)) as match:
+            if len(actors) != match.seats:
+                raise InputError(f"{game} needs {'two actors' if match.seats > 1 else 'one actor'}, not {len(actors)}")
+            feed = self._results.feed(match.campaign)
+            try:
+                await self._host(game, match, actors, stream, trial, feed)
+            except GameError as error:
+                if feed:
+                    feed.fail(trial, str(error))
+                raise
 
-    async def _host(self, game: str, match: Match, actors: Sequence[str], stream: Stream, trial: str) -> None:
-        feed = self._results.feed(match.campaign)
+    async def _host(
+        self, game: str, match: Match, actors: Sequence[str], stream: Stream, trial: str, feed: Feed | None
+    ) -> None:
         await stream.write(pb.EnvRunTrialOutput(state=pb.NORMAL, init_output=pb.EnvInitialOutput()))
         await _send(stream, match.begin(), actors, False)
         told_to_end = False
@@ -62,11 +67,11 @@ class EnvironmentService(Participant, EnvironmentSPServicer):  # type: ignore[mi
             if not message.HasField("action_set"):
                 continue
             if message.action_set.unavailable_actors or len(message.action_set.actions) != len(actors):
-                raise InputError(f"{game} needs an action from both actors in every tick")
+                raise InputError(f"{game} needs an action from each actor in every tick")
             began = time.perf_counter()
             outcome = match.step(message.action_set.actions)
             self.latency.observe(time.perf_counter() - began)
-            self._results.count(game, outcome.results)
+            self._results.count(game, outcome.results, match.seats > 1)
             if feed:
                 feed.post(trial, outcome.results)
             ending = outcome.over or (feed is not None and not feed.open)  # a campaign ends with its client
@@ -76,8 +81,9 @@ class EnvironmentService(Participant, EnvironmentSPServicer):  # type: ignore[mi
 
 
 def install(host: Host) -> None:
-    warm_up()
-    results = Results(host.registry, list(IMPLEMENTATIONS))
+    for game in host.games:
+        find(game).warm_up()
+    results = Results(host.registry, list(KINDS))
     add_ResultsServicer_to_server(results, host.server)
     service = EnvironmentService(host, results)
     add_EnvironmentSPServicer_to_server(service, host.server)

@@ -1,1 +1,1 @@
-"""The actor that plays both games by rules of thumb."""
+"""The actor that plays by rules of thumb, in the games that have them."""

@@ -1,1 +1,1 @@
-"""The actor that plays both games at random."""
+"""The actor that plays any game at random."""

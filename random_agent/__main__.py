@@ -1,4 +1,7 @@
-from scrimmage.protocol.serving import deferred, main
+import functools
+
+from scrimmage.games.scripted import serve_scripted
+from scrimmage.protocol.serving import main
 from scrimmage.settings.deployment import Service
 
-main(Service.RANDOM_AGENT, deferred("scrimmage.random_agent.service"))
+main(Service.RANDOM_AGENT, functools.partial(serve_scripted, name="random"))

@@ -14,7 +14,8 @@ import safetensors
 import safetensors.numpy
 
 from .errors import InputError
-from .settings.campaign import Campaign, parse_campaign
+from .games.registry import kind_of, parse_campaign
+from .settings.campaign import Campaign
 
 FORMAT = 2
 POLICY = "policy/"
@@ -66,6 +67,15 @@ def _checksum(tensors: Tensors, metadata: dict[str, str], version: int) -> str:
     return f"{total:08x}"
 
 
+def _from_format_1(tensors: Tensors) -> Tensors:
+    """Its replay buffer had other names, and no links from one transition to the next."""
+    names = {"replay/state": "observation", "replay/move": "choice", "replay/successor": "next_observation"}
+    renamed = {f"replay/{names[name]}" if name in names else name: tensor for name, tensor in tensors.items()}
+    return renamed | (
+        {"replay/successor": np.full(len(tensors["replay/move"]), -1)} if "replay/move" in tensors else {}
+    )
+
+
 @dataclass(frozen=True)
 class Checkpoint:
     campaign: Campaign
@@ -82,6 +92,7 @@ class Checkpoint:
 
     def encode(self) -> bytes:
         metadata = {"campaign": self.campaign.model_dump_json(), "counters": json.dumps(asdict(self.counters))}
+        metadata["encoder"] = kind_of(self.campaign).encoder_name(self.campaign)
         if self.evaluation:
             metadata["evaluation"] = json.dumps(asdict(self.evaluation))
         metadata |= {"scrimmage_format": str(FORMAT), "crc32": _checksum(self.tensors, metadata, FORMAT)}
@@ -103,6 +114,11 @@ class Checkpoint:
         if written_as != summed_as:
             raise DamagedError(f"{path} is damaged (its checksum does not match)")
         campaign = parse_campaign(json.loads(metadata["campaign"]), str(path))
+        encoder = kind_of(campaign).encoder_name(campaign)
+        if written_as == 1:
+            metadata["encoder"], tensors = encoder.rpartition("-v")[0] + "-v1", _from_format_1(tensors)
+        if metadata["encoder"] != encoder:
+            raise InputError(f"{path} was trained on the encoder {metadata['encoder']}; this Scrimmage has {encoder}")
         evaluation = Measurement(**json.loads(metadata["evaluation"])) if "evaluation" in metadata else None
         return cls(campaign, Counters(**json.loads(metadata["counters"])), tensors, evaluation)
 

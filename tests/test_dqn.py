@@ -6,7 +6,8 @@ from scrimmage.dqn_agent.learner import Learner
 from scrimmage.dqn_agent.replay import Replay, State, Transition, features
 from scrimmage.errors import ScrimmageError
 from scrimmage.protocol.pb.rps_pb2 import PAPER, ROCK, Observation, PlayerState
-from scrimmage.settings.campaign import DQN, RpsCampaign
+from scrimmage.rps.kind import RpsCampaign
+from scrimmage.settings.learners import DQN
 
 
 def floats(*values):

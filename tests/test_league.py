@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from support import rows
 
 from scrimmage import champion, checkpoint
+from scrimmage.bloodbowl.campaign import BloodBowlCampaign
 from scrimmage.client.runs.folder import least_missed
 from scrimmage.client.training import curriculum, league
-from scrimmage.settings.campaign import BloodBowlCampaign, Curriculum, League
+from scrimmage.settings.campaign import Curriculum, League
 
 
 def test_the_free_share_goes_to_whoever_the_policy_loses_to():

@@ -10,16 +10,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from scrimmage.bloodbowl.campaign import BloodBowlCampaign
 from scrimmage.checkpoint import Checkpoint, Counters
 from scrimmage.errors import ScrimmageError
-from scrimmage.settings.campaign import A2C, DQN, BloodBowlCampaign, Curriculum, RpsCampaign
+from scrimmage.rps.kind import RpsCampaign
+from scrimmage.settings.campaign import Curriculum
+from scrimmage.settings.learners import DQN, ActorCritic
 
 CAMPAIGNS = {
-    "scorer": BloodBowlCampaign(size=3, learner=A2C(half_rate_steps=100)),
-    "cnn": BloodBowlCampaign(size=1, learner=A2C(network="cnn", optimizer="rmsprop")),
+    "scorer": BloodBowlCampaign(size=3, learner=ActorCritic(half_rate_steps=100)),
+    "cnn": BloodBowlCampaign(size=1, learner=ActorCritic(network="cnn", optimizer="rmsprop")),
     "planner": BloodBowlCampaign(
         size=3,
-        learner=A2C(network="planner", clip=0.2, epochs=2, minibatches=2),
+        learner=ActorCritic(network="planner", clip=0.2, epochs=2, minibatches=2),
         curriculum=Curriculum(anneal_steps=500),
     ),
     "dqn": RpsCampaign(learner=DQN(batch_size=8, replay_size=20, target_sync_steps=20)),
@@ -41,10 +44,10 @@ def open_learner(campaign, tensors):
 def lessons(learner, size, seed):
     from scrimmage.a2c_agent.policy import Hand
     from scrimmage.a2c_agent.rollout import Rollout
+    from scrimmage.bloodbowl.campaign import Rewards
     from scrimmage.bloodbowl.messages import Tick
     from scrimmage.bloodbowl.positions import pack
     from scrimmage.bloodbowl.table import NativeEngine, Table
-    from scrimmage.settings.campaign import Rewards
 
     table, slots, rollout = Table(NativeEngine(size, 4, False), Rewards(), ask_forced=False), np.arange(4), Rollout()
     table.deal(slots, seed, slots)

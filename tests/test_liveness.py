@@ -25,7 +25,7 @@ from scrimmage.errors import ScrimmageError
 from scrimmage.protocol.actor import RPS_CLASS, serve_actor
 from scrimmage.protocol.learner import Learner, Run
 from scrimmage.rps import MOVES, ScriptedPlayer
-from scrimmage.settings.campaign import RpsCampaign
+from scrimmage.rps.kind import RpsCampaign
 from scrimmage.settings.deployment import Deployment
 
 SLOW = 3.6  # past timeout_seconds, and the time that the client takes to look

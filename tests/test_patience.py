@@ -11,6 +11,7 @@ from support import finish, serving
 
 from scrimmage import checkpoint
 from scrimmage.bloodbowl.bots.random import choose
+from scrimmage.bloodbowl.campaign import BloodBowlCampaign
 from scrimmage.bloodbowl.messages import BotPlayer, read_tick, warm_up
 from scrimmage.client.tasks import first
 from scrimmage.client.trials.arena import open_arena
@@ -21,7 +22,6 @@ from scrimmage.protocol.actor import BLOOD_BOWL_CLASS, RPS_CLASS, serve_actor
 from scrimmage.protocol.pb import campaign_pb2, campaign_pb2_grpc, cogment_pb2, cogment_pb2_grpc
 from scrimmage.protocol.transport import until_cancelled
 from scrimmage.rps import MOVES, ScriptedPlayer
-from scrimmage.settings.campaign import BloodBowlCampaign
 from scrimmage.settings.deployment import Deployment
 
 

@@ -5,12 +5,13 @@ import itertools
 import pytest
 
 from scrimmage import champion
+from scrimmage.bloodbowl.campaign import SIZES, BloodBowlCampaign
 from scrimmage.checkpoint import Checkpoint, Counters
 from scrimmage.client.runs import campaigns
 from scrimmage.client.trials.evaluation import line_up, setting
 from scrimmage.client.trials.players import Player
 from scrimmage.errors import InputError
-from scrimmage.settings.campaign import SIZES, BloodBowlCampaign, RpsCampaign
+from scrimmage.rps.kind import RpsCampaign
 
 PLAYERS = {name: Player.parse(name) for name in ("random", "heuristic", "champion")} | {
     name: Player.of(name, Checkpoint(campaign, Counters(), {}))

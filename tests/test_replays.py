@@ -15,7 +15,7 @@ from scrimmage.client.web import frames
 from scrimmage.errors import InputError
 from scrimmage.protocol.pb.campaign_pb2 import Recording, Result
 from scrimmage.replays import Replay
-from scrimmage.settings.campaign import RpsCampaign
+from scrimmage.rps.kind import RpsCampaign
 
 FULL_SIZE = STORED / "replays" / "bloodbowl-11.json"
 

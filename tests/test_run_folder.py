@@ -15,7 +15,7 @@ from scrimmage.client.runs.folder import RunFolder, claim
 from scrimmage.client.trials.tally import CopyCounter, Tally, wilson_interval
 from scrimmage.errors import InputError, ScrimmageError
 from scrimmage.protocol.pb.campaign_pb2 import Result
-from scrimmage.settings.campaign import RpsCampaign
+from scrimmage.rps.kind import RpsCampaign
 
 CAMPAIGN = RpsCampaign()
 

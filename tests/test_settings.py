@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from scrimmage.bloodbowl.campaign import BloodBowlCampaign
 from scrimmage.client.runs import campaigns
 from scrimmage.errors import InputError
-from scrimmage.settings.campaign import BloodBowlCampaign
 from scrimmage.settings.deployment import Address, Deployment, Service, load_deployment
 from scrimmage.settings.validation import keys
 

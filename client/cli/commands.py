@@ -4,13 +4,14 @@ import asyncio
 import contextlib
 import json
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 import uvloop
 
 from scrimmage.errors import InputError, ScrimmageError
+from scrimmage.games.registry import kind_of
 from scrimmage.protocol.pb.campaign_pb2 import Result
 from scrimmage.settings.campaign import Campaign
 from scrimmage.settings.deployment import Service, load_deployment, services_named
@@ -20,10 +21,8 @@ from ..runs import references
 from ..runs.folder import RunFolder, claim
 from ..runs.replays import keep_evaluation
 from ..services.processes import compile_once, running
-from ..services.remote import learner_of
 from ..signals import run_until_stopped, stop_requests
 from ..tasks import before
-from ..training import curriculum
 from ..training.trainer import Outcome, Training
 from ..trials import evaluation
 from ..trials.arena import open_arena
@@ -52,32 +51,42 @@ def _print_outcome(outcome: Outcome, campaign: Campaign, folder: RunFolder, as_j
             "seconds": round(outcome.seconds, 3),
             "steps_per_second": round(rate, 1),
             "weights": outcome.fingerprints,
-            "evaluation": outcome.evaluation and outcome.evaluation.summary(campaign.game),
+            "evaluation": outcome.evaluation and outcome.evaluation.summary(),
         }
         click.echo(json.dumps(figures))
         return
     games = f"{counters.games:,} games" + (f" (and {truncated:,} cut off)" if truncated else "")
     click.echo(f"Trained to {counters.steps:,} steps and {games} in {clock(outcome.seconds)}, at {rate:,.0f} steps/s.")
     if outcome.evaluation:
-        click.echo(f"Against {campaign.opponent}: {outcome.evaluation.sentence(campaign.game)}.")
+        heading = f"Against {campaign.opponent}" if kind_of(campaign).seats(campaign) > 1 else "Evaluation"
+        click.echo(f"{heading}: {outcome.evaluation.sentence()}.")
     click.echo(f"Run: {folder.path}")
+
+
+def _opponent(campaign: Campaign) -> Player | None:
+    kind = kind_of(campaign)
+    if kind.seats(campaign) < 2:
+        return None
+    opponent = Player.parse(campaign.opponent).for_rules(campaign)
+    try:
+        opponent.for_rules(kind.rules_at(campaign, 0))
+    except InputError as error:
+        raise InputError(f"{error}, where this campaign starts; set curriculum.first_steps=0") from None
+    return opponent
 
 
 def train(campaign: Campaign, name: str, path: Path | None, resume: bool, began: float, as_json: bool) -> bool:
     """False if the user stopped it."""
     campaign = references.anchored(references.followed(campaign, path) if resume and path else campaign)
-    deployment, opponent = load_deployment(), Player.parse(campaign.opponent).for_rules(campaign)
-    campaign = campaign.model_copy(update={"opponent": opponent.name})
-    if curriculum.first_stage(campaign):
-        try:
-            opponent.for_rules(curriculum.rules_at(campaign, 0))
-        except InputError as error:
-            raise InputError(f"{error}, where this campaign starts; set curriculum.first_steps=0") from None
+    deployment, opponent = load_deployment(), _opponent(campaign)
+    campaign = campaign.model_copy(update={"opponent": opponent.name} if opponent else {})
 
     async def learn(folder: RunFolder, stop: asyncio.Event) -> Outcome | None:
         start = folder.resume() if resume else None
         async with contextlib.AsyncExitStack() as stack:
-            opening = open_arena(deployment, campaign, [learner_of(campaign), opponent.service])
+            opening = open_arena(
+                deployment, campaign, [campaign.learner.service, opponent.service if opponent else None]
+            )
             if not (arena := await before(stop.wait(), stack.enter_async_context(opening))):
                 return None
             gauge = stack.enter_context(Gauge())
@@ -101,10 +110,22 @@ def train(campaign: Campaign, name: str, path: Path | None, resume: bool, began:
 
 
 def evaluate(
-    player: str, against: str, chosen: Mapping[str, object], games: int, seed: int, at_once: int | None, as_json: bool
+    player: str,
+    against: str | None,
+    chosen: evaluation.Choices,
+    games: int,
+    seed: int,
+    at_once: int | None,
+    as_json: bool,
 ) -> None:
-    deployment, named = load_deployment(), [Player.parse(player), Player.parse(against)]
+    deployment, named = load_deployment(), [Player.parse(player), Player.parse(against or "random")]
     rules, players = evaluation.line_up(named, chosen)
+    if kind_of(rules).seats(rules) > 1:
+        against = against or "random"
+    elif against:
+        raise InputError(f"{rules.game} has one seat, so there is nobody to play --against")
+    else:
+        players.pop()
     dice, recorded = derive_seed("eval", seed), list[Result]()
 
     async def play() -> Tally:
@@ -112,19 +133,20 @@ def evaluate(
             with Gauge() as gauge:
 
                 def show(tally: Tally) -> None:
-                    gauge.show(tally.games / games, f"{tally.games:,} of {games:,} games  {tally.brief(rules.game)}")
+                    gauge.show(tally.games / games, f"{tally.games:,} of {games:,} games  {tally.brief()}")
 
                 return await evaluation.evaluate(arena, rules, players, games, dice, at_once, show, recorded)
 
-    with evaluation.suggesting_rps(named, chosen):
+    with evaluation.suggesting_game(named, chosen):
         tally = run_until_stopped(play())
     keep_evaluation(recorded, rules, players)
     if as_json:
-        setting = rules.model_dump(include={"game", "size", "engine", "raw_mask"})
-        summary = {key: value for key, value in tally.summary(rules.game).items() if key != "reward"}
+        setting = evaluation.rule_values(rules)
+        summary = {key: value for key, value in tally.summary().items() if key != "reward"}
         click.echo(json.dumps({"player": player, "against": against, **setting, "seed": seed, **summary}))
     else:
-        click.echo(f"{player} against {against} {evaluation.setting(rules)}: {tally.sentence(rules.game)}.")
+        who = f"{player} against {against}" if against else player
+        click.echo(f"{who} {evaluation.setting(rules)}: {tally.sentence()}.")
 
 
 def serve(names: Sequence[str]) -> None:

@@ -1,14 +1,19 @@
 """The commands and their options. Each imports what it needs only when it runs, so that `--help` is instant."""
 
+import functools
 import os
+import pkgutil
 import signal
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
 from scrimmage.errors import InputError, ScrimmageError
+from scrimmage.games.registry import CHOICES, COMMANDS, RULE_OPTIONS, SHOWPIECE
 
 from .stderr import drop_failed_writes
 
@@ -16,12 +21,37 @@ INTERRUPTED = 130
 SEED = click.IntRange(0, 2**63 - 1)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object on standard output.")
+set_option = click.option("--set", "changes", multiple=True, metavar="KEY=VALUE", help="Change a key of the campaign.")
+
+
+def rule_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command `rules`: those of its options that were used, by their keys in a campaign."""
+
+    @functools.wraps(command)
+    def gathering(changes: tuple[str, ...], **options: Any) -> None:
+        from ..runs.campaigns import with_changes
+
+        given = {key: value for key in ("game", *RULE_OPTIONS) if (value := options.pop(key)) is not None}
+        command(rules=with_changes(given, changes), **options)
+
+    decorators = [
+        click.option("--game", metavar="GAME", help=f"{CHOICES}.  [default: the first run's, or {SHOWPIECE}]")
+    ]
+    for key, (values, text) in RULE_OPTIONS.items():
+        flag = f"--{key}" if values else f"--{key}/--no-{key}"
+        decorators.append(
+            click.option(flag, type=click.Choice(values, False) if values else None, default=None, help=text)
+        )
+    decorators.append(
+        click.option("--set", "changes", multiple=True, metavar="KEY=VALUE", help="Change another of its rules.")
+    )
+    return functools.reduce(lambda function, decorator: decorator(function), reversed(decorators), gathering)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
 @click.version_option(package_name="scrimmage")
 def scrimmage() -> None:
-    """Train and evaluate Blood Bowl and rock-paper-scissors agents."""
+    """Train and evaluate reinforcement-learning agents."""
 
 
 @scrimmage.command()
@@ -33,7 +63,7 @@ def scrimmage() -> None:
 @click.option("--seed", type=SEED, metavar="N", help="Replace the campaign's seed.")
 @click.option("--steps", type=click.IntRange(1), metavar="N", help="Stop at this many decisions, counting resumes.")
 @click.option("--minutes", type=click.FloatRange(0, min_open=True), metavar="M", help="Stop after this much wall time.")
-@click.option("--set", "changes", multiple=True, metavar="KEY=VALUE", help="Change a key of the campaign.")
+@set_option
 @json_option
 def train(
     campaign: str | None,
@@ -45,7 +75,7 @@ def train(
     changes: tuple[str, ...],
     as_json: bool,
 ) -> None:
-    """Train an agent. CAMPAIGN is a TOML file or a built-in name, such as botbowl-3 or rps."""
+    """Train an agent. CAMPAIGN is a TOML file, or a name that `scrimmage campaign` lists."""
     began = time.monotonic()
     if (campaign is None) == (resume is None):
         raise click.UsageError("give either a CAMPAIGN or --resume DIR")
@@ -54,30 +84,26 @@ def train(
     from ..runs import campaigns
     from . import commands
 
-    chosen = campaigns.of_run(resume) if resume else campaigns.changed(campaigns.load(str(campaign)), changes, seed)
+    chosen = campaigns.of_run(resume, examine=True) if resume else campaigns.load(str(campaign), changes, seed)
     chosen = campaigns.with_stopping_rule(chosen, steps, minutes)
-    finished = commands.train(chosen, Path(campaign or "").stem, resume or out, resume is not None, began, as_json)
+    finished = commands.train(chosen, campaigns.stem(campaign or ""), resume or out, resume is not None, began, as_json)
     sys.exit(0 if finished else INTERRUPTED)
 
 
 @scrimmage.command("eval")
 @click.argument("player")
-@click.option("--against", default="random", metavar="PLAYER", show_default=True)
-@click.option("--game", type=click.Choice(["bloodbowl", "rps"], False), help="[default: the run's, or bloodbowl]")
-@click.option("--size", type=click.Choice([1, 3, 5, 7, 11]), help="Players a side.  [default: the run's, or 11]")
+@click.option("--against", metavar="PLAYER", help="In a game with two seats.  [default: random]")
+@rule_options
 @click.option("--games", type=click.IntRange(1, 1_000_000), default=400, metavar="N", show_default=True)
 @click.option("--seed", type=SEED, default=0, metavar="N", show_default=True)
-@click.option("--engine", type=click.Choice(["native", "botbowl"], False), help="[default: native]")
 @click.option("--concurrency", type=click.IntRange(1, 4096), metavar="N", help="Games at once; changes no result.")
 @json_option
 def evaluate(
     player: str,
-    against: str,
-    game: str | None,
-    size: int | None,
+    against: str | None,
+    rules: dict[str, object],
     games: int,
     seed: int,
-    engine: str | None,
     concurrency: int | None,
     as_json: bool,
 ) -> None:
@@ -87,19 +113,16 @@ def evaluate(
     """
     from . import commands
 
-    rules = {key: value for key, value in {"game": game, "size": size, "engine": engine}.items() if value}
     commands.evaluate(player, against, rules, games, seed, concurrency, as_json)
 
 
 @scrimmage.command()
 @click.argument("players", nargs=-1, required=True, metavar="PLAYER...")
-@click.option("--game", type=click.Choice(["bloodbowl", "rps"], False), help="[default: the first run's, or bloodbowl]")
-@click.option("--size", type=click.Choice([1, 3, 5, 7, 11]), help="Players a side.  [default: the first run's, or 11]")
+@rule_options
 @click.option(
     "--games", type=click.IntRange(1, 1_000_000), default=100, metavar="N", show_default=True, help="For each pair."
 )
 @click.option("--seed", type=SEED, default=0, metavar="N", show_default=True)
-@click.option("--engine", type=click.Choice(["native", "botbowl"], False), help="[default: native]")
 @click.option(
     "--out",
     type=click.Path(dir_okay=False, path_type=Path),
@@ -109,28 +132,26 @@ def evaluate(
 @json_option
 def tournament(
     players: tuple[str, ...],
-    game: str | None,
-    size: int | None,
+    rules: dict[str, object],
     games: int,
     seed: int,
-    engine: str | None,
     out: Path | None,
     as_json: bool,
 ) -> None:
     """Play a round robin of 2 to 32 players, and rate them. PLAYER is as for eval."""
     from ..experiments.tournament import run
 
-    rules = {key: value for key, value in {"game": game, "size": size, "engine": engine}.items() if value}
     run(players, rules, games, seed, out, as_json)
 
 
 @scrimmage.command()
 @click.argument("name", required=False)
-def campaign(name: str | None) -> None:
+@set_option
+def campaign(name: str | None, changes: tuple[str, ...]) -> None:
     """List the built-in campaigns, or print one as commented TOML."""
     from ..runs import campaigns
 
-    click.echo(campaigns.to_toml(campaigns.load(name)) if name else campaigns.listing(), nl=False)
+    click.echo(campaigns.to_toml(campaigns.load(name, changes)) if name else campaigns.listing(), nl=False)
 
 
 @scrimmage.command()
@@ -151,18 +172,19 @@ def health(names: tuple[str, ...]) -> None:
     check(names)
 
 
-@scrimmage.command()
-@click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, path_type=Path))
-def verify(files: tuple[Path, ...]) -> None:
-    """Replay botbowl recordings on the native engine, and stop at the first difference."""
-    from scrimmage.bloodbowl import recordings
+def _add_command(name: str, place: str, summary: str) -> None:
+    """One of a game's own, which is imported only when it is run."""
 
-    total = 0
-    for file in files:
-        games, decisions = recordings.verify(file)
-        total += games
-        click.echo(f"{file}: {games:,} games, {decisions:,} decisions")
-    click.echo(f"All {total:,} games are identical.")
+    @scrimmage.command(name, help=summary, add_help_option=False, context_settings={"ignore_unknown_options": True})
+    @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
+    def command(arguments: tuple[str, ...]) -> None:
+        own = pkgutil.resolve_name(place)
+        with own.make_context(name, list(arguments), click.get_current_context().parent) as context:
+            own.invoke(context)
+
+
+for _name, (_place, _summary) in COMMANDS.items():
+    _add_command(_name, _place, _summary)
 
 
 @scrimmage.command()
@@ -208,15 +230,16 @@ def entry(player: str, port: int, bind: str, name: str, token: str, seed: int) -
     "--out", type=click.Path(dir_okay=False, path_type=Path), metavar="FILE", help="[default: the replay's name, here]"
 )
 def gif(replay: Path, start: int, end: int | None, out: Path | None) -> None:
-    """Draw a Blood Bowl replay as an animated GIF."""
-    from scrimmage.bloodbowl import animation
+    """Draw a replay as an animated GIF."""
+    from scrimmage.games.registry import find
     from scrimmage.replays import Replay
 
     from ..runs.files import store_output
 
     if out and out.suffix.lower() != ".gif":
         raise InputError(f"--out {out}: the name must end in .gif")
-    image = animation.gif(Replay.read(replay), start, end)
+    played = Replay.read(replay)
+    image = find(played.game).gif(played, start, end)
     out = store_output(out, Path(f"{replay.stem}.gif"), image)
     click.echo(f"{out}: {len(image) / 1000:,.0f} kB")
 

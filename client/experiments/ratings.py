@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..trials.tally import Z_95
+from ..trials.intervals import Z_95
 
 ELO_PER_LOGIT = 400 / math.log(10)
 PRIOR_DRAWS = 1  # for each player, shared among its opponents; they keep a perfect score's rating finite

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from rich.console import Console
 from rich.table import Column, Table
 
-from ..trials.tally import Tally
+from ..trials.tally import WinTally
 from .ratings import Rating, rate
 
-Pairings = Mapping[tuple[int, int], Tally]  # each pair of players once, as the first of the two saw its games
+Pairings = Mapping[tuple[int, int], WinTally]  # each pair of players once, as the first of the two saw its games
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,13 @@ import itertools
 import json
 import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
 from scrimmage.errors import InputError, ScrimmageError
+from scrimmage.games.registry import kind_of
 from scrimmage.settings.campaign import Campaign
 from scrimmage.settings.deployment import Deployment, load_deployment
 
@@ -22,7 +23,7 @@ from ..trials import evaluation
 from ..trials.arena import open_arena
 from ..trials.params import derive_seed
 from ..trials.players import Player
-from ..trials.tally import Tally
+from ..trials.tally import Tally, WinTally
 from .standings import Pairings, cross_table, rank, ranking_table
 
 MIN_PLAYERS, MAX_PLAYERS = 2, 32
@@ -54,7 +55,7 @@ async def _round_robin(
     deployment: Deployment, rules: Campaign, players: Sequence[Player], names: Sequence[str], games: int, seed: int
 ) -> Pairings:
     pairs = math.comb(len(players), 2)
-    pairings: dict[tuple[int, int], Tally] = {}
+    pairings: dict[tuple[int, int], WinTally] = {}
 
     def show(gauge: Gauge, match: str, tally: Tally) -> None:
         gauge.show((len(pairings) + tally.games / games) / pairs, f"pair {len(pairings) + 1} of {pairs}  {match}")
@@ -64,24 +65,28 @@ async def _round_robin(
             for one, other in itertools.combinations(range(len(players)), 2):
                 match, pair = f"{names[one]} against {names[other]}", (players[one], players[other])
                 try:
-                    pairings[one, other] = await evaluation.evaluate(
+                    tally = await evaluation.evaluate(
                         arena, rules, pair, games, seed, on_progress=functools.partial(show, gauge, match)
                     )
                 except ScrimmageError as error:
                     error.args = (f"{match}: {error}",)
                     raise
-                note(f"{match}: {pairings[one, other].sentence(rules.game)}")  # should a later pair fail
+                assert isinstance(tally, WinTally)
+                pairings[one, other] = tally
+                note(f"{match}: {tally.sentence()}")  # should a later pair fail
     return pairings
 
 
 def run(
-    texts: Sequence[str], chosen: Mapping[str, object], games: int, seed: int, out: Path | None, as_json: bool
+    texts: Sequence[str], chosen: evaluation.Choices, games: int, seed: int, out: Path | None, as_json: bool
 ) -> None:
     deployment, entered = load_deployment(), _enter(texts)
     rules, players = evaluation.line_up(entered, chosen)
+    if kind_of(rules).seats(rules) < 2:
+        raise InputError(f"{rules.game} has one seat, so its players cannot meet; compare them with `scrimmage eval`")
     _check_picture(out)
     names = labels([player.name for player in players])
-    with evaluation.suggesting_rps(entered, chosen):
+    with evaluation.suggesting_game(entered, chosen):
         pairings = run_until_stopped(_round_robin(deployment, rules, players, names, games, derive_seed("eval", seed)))
     standings = rank(texts, names, pairings)
     title = f"{len(players)} players {evaluation.setting(rules)}, {games:,} game{'s' * (games > 1)} a pair"
@@ -95,7 +100,7 @@ def run(
         picture = store_output(out, PICTURE, draw(standings, title))
     finally:  # the results are worth having without their picture
         if as_json:
-            setting = rules.model_dump(include={"game", "size", "engine", "raw_mask"})
+            setting = evaluation.rule_values(rules)
             options = {**setting, "games_per_pair": games, "seed": seed, "picture": picture and str(picture.absolute())}
             click.echo(json.dumps({**options, "players": [standing.summary() for standing in standings]}))
     if not as_json:

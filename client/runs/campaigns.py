@@ -1,11 +1,12 @@
-"""The built-in campaigns, campaign files, and the options that change them."""
+"""Campaigns by name and from files, and the options that change them."""
 
 import contextlib
-import functools
+import copy
 import inspect
+import re
 import textwrap
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,153 +14,51 @@ import tomlkit
 from tomlkit.items import Table
 
 from scrimmage.errors import InputError
-from scrimmage.settings.campaign import (
-    A2C,
-    DQN,
-    SIZES,
-    BloodBowlCampaign,
-    Campaign,
-    Curriculum,
-    Evaluation,
-    League,
-    Rewards,
-    RpsCampaign,
-    parse_campaign,
-)
-from scrimmage.settings.validation import Settings, nearest, read_text
+from scrimmage.games.kind import Values
+from scrimmage.games.registry import is_game, kind_of, parse_campaign
+from scrimmage.settings.campaign import Campaign
+from scrimmage.settings.validation import Settings, lower, nearest, read_text
+
+from .built_in import BUILT_IN, FAMILIES
 
 CAMPAIGN_FILE = "campaign.toml"
-
-_STEPS = {1: 300_000, 3: 600_000, 5: 800_000, 7: 1_000_000, 11: 1_200_000}
-_LEAGUE_STEPS = {1: 1_500_000, 3: 5_000_000, 5: 6_000_000, 7: 6_000_000, 11: 10_000_000}
-_LEAGUE_FIRST_STEPS = 1_000_000
-_TUTORIAL_STEPS = {1: 1_000_000, 3: 10_000_000, 5: 100_000_000, 7: 100_000_000, 11: 100_000_000}
-
-
-def _a2c_tutorial(size: int) -> Campaign:
-    return BloodBowlCampaign(
-        size=size,
-        steps=_TUTORIAL_STEPS[size],
-        trials=1,
-        games_per_trial=8,
-        raw_mask=True,
-        ask_forced=True,
-        step_limit=2000,
-        evaluation=Evaluation(games=100),
-        rewards=Rewards(win=0, potential=0),
-        learner=A2C(
-            network="cnn",
-            hidden=256,
-            optimizer="rmsprop",
-            learning_rate=0.001,
-            half_rate_steps=0,
-            steps_per_update=20,
-            gamma=0.99,
-            gae_lambda=1,
-            normalize_advantages=False,
-            entropy_coef=0.01,
-            value_coef=0.5,
-            max_grad_norm=0.05,
-        ),
-    )
-
-
-def _league(size: int) -> Campaign:
-    steps = _LEAGUE_STEPS[size]
-    return BloodBowlCampaign(
-        size=size,
-        opponent="heuristic",
-        steps=steps,
-        trials=3,
-        games_per_trial=192,
-        rewards=Rewards(potential=0.02, knocked_down=-0.05, knocked_out=-0.1, casualty=-0.2, progress=0),
-        learner=A2C(
-            network="planner",
-            hidden=48,
-            learning_rate=0.003,
-            half_rate_steps=0,
-            steps_per_update=12,
-            gamma=0.999,
-            gae_lambda=0.75,
-            clip=0.2,
-            minibatches=6,
-            entropy_coef=0.05,
-            value_coef=1,
-        ),
-        league=League(snapshot_steps=steps // 12),
-        curriculum=Curriculum(first_steps=_LEAGUE_FIRST_STEPS if size > 3 else 0, anneal_steps=steps, shaping=0.2),
-    )
-
-
-def _dqn_tutorial() -> Campaign:
-    learner = DQN(
-        hidden=24,
-        learning_rate=0.00025,
-        gamma=0.99,
-        batch_size=50,
-        replay_size=100_000,
-        steps_per_update=1,
-        target_sync_steps=1000,
-        epsilon_end=0.05,
-        epsilon_steps=1000,
-    )
-    return RpsCampaign(opponent="heuristic", games=1000, trials=1, round_reward=0, learner=learner)
-
-
-@functools.cache
-def built_in() -> dict[str, tuple[str, Campaign]]:
-    """By name: a description, and the campaign."""
-    return {
-        "rps": ("DQN against the heuristic player", RpsCampaign(opponent="heuristic", steps=6000, trials=32)),
-        "rps-tutorial": ("the DQN tutorial's network and settings, 1,000 trials", _dqn_tutorial()),
-        **{
-            f"botbowl-{size}": (f"A2C against random, {size} a side", BloodBowlCampaign(size=size, steps=_STEPS[size]))
-            for size in SIZES
-        },
-        **{
-            f"botbowl-{size}-league": (
-                f"the champion's recipe: a league with the heuristic, {size} a side",
-                _league(size),
-            )
-            for size in SIZES
-        },
-        **{
-            f"botbowl-{size}-tutorial": (f"the A2C tutorial's network and settings, {size} a side", _a2c_tutorial(size))
-            for size in SIZES
-        },
-    }
+_PLAYER_KEYS = ("opponent", "start_from")  # whose values may be paths that look like numbers
+_PPO_KEYS = ("clip", "epochs", "minibatches")
 
 
 def listing() -> str:
-    return "".join(f"{name:<21}{description}\n" for name, (description, _) in built_in().items())
+    described = FAMILIES | {name: description for name, (description, _) in BUILT_IN.items()}
+    return "".join(f"{name:<21}{description}\n" for name, description in described.items())
 
 
-def read(path: Path) -> Campaign:
+def _read(path: Path) -> Values:
     text = read_text(path)
     try:
-        values = tomllib.loads(text)
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}") from None
-    return parse_campaign(values, str(path))
 
 
-def load(name: str) -> Campaign:
+def _is_id(name: str) -> bool:
+    return ":" in name and is_game(name)
+
+
+def _named(name: str) -> Values:
     path = Path(name)
-    if name.lower() in built_in():
-        if path.is_file() and path.stat().st_size:  # `scrimmage campaign rps > rps` finds an empty one
+    if name.lower() in BUILT_IN or _is_id(name):
+        if path.is_file() and path.stat().st_size:  # `scrimmage campaign NAME > NAME` finds an empty one
             raise InputError(f"{name!r} is both a built-in campaign and a file; write ./{name}, or rename the file")
-        return built_in()[name.lower()][1]
+        return {"game": name} if _is_id(name) else copy.deepcopy(BUILT_IN[name.lower()][1])
     if not path.exists():
-        near = nearest(name, built_in())
+        near = f"gymnasium:{name}" if re.search(r"-v\d+$", name) else nearest(name, BUILT_IN)
         hint = f"the nearest is {near!r}" if near else "`scrimmage campaign` lists those"
         raise InputError(f"{name!r} is neither a file nor a built-in campaign; {hint}")
-    return read(path)
+    return _read(path)
 
 
-def of_run(run: Path) -> Campaign:
-    if not (run / CAMPAIGN_FILE).is_file():
-        raise InputError(f"{run} is not a run folder: it has no {CAMPAIGN_FILE}")
-    return read(run / CAMPAIGN_FILE)
+def stem(name: str) -> str:
+    """What to call its runs."""
+    return re.split("[:/]", name)[-1].strip() if _is_id(name) else Path(name).stem
 
 
 def _value(text: str) -> Any:
@@ -174,11 +73,12 @@ def _value(text: str) -> Any:
         return text
 
 
-def changed(campaign: Campaign, changes: Sequence[str], seed: int | None) -> Campaign:
-    values = campaign.model_dump()
+def with_changes(values: Values, changes: Sequence[str]) -> Values:
+    """Each change is KEY=VALUE."""
+    values = copy.deepcopy(values)
     for change in changes:
-        key, equals, text = change.partition("=")
-        *tables, name = key.strip().split(".")
+        key, equals, text = (part.strip() for part in change.partition("="))
+        *tables, name = key.split(".")
         if not equals or not name:
             raise InputError(f"--set {change}: expected KEY=VALUE")
         table = values
@@ -186,34 +86,62 @@ def changed(campaign: Campaign, changes: Sequence[str], seed: int | None) -> Cam
             table = table.setdefault(part, {})
             if not isinstance(table, dict):
                 raise InputError(f"--set {change}: {part} is not a table")
-        value, is_text = _value(text.strip()), isinstance(table.get(name), str)
-        table[name] = text.strip() if is_text and not isinstance(value, str) else value
-    return parse_campaign(values if seed is None else values | {"seed": seed}, "--set")
+        value = _value(text)
+        is_float = tables[:1] == ["options"] and isinstance(value, int) and "." in text  # an environment may mind
+        table[name] = (
+            text if name in _PLAYER_KEYS and not isinstance(value, str) else float(value) if is_float else value
+        )
+    return values
+
+
+def _for_algorithm(learner: Values, before: str, after: object) -> Values:
+    """What still holds of a learner's settings when its algorithm changes."""
+    if after in (None, before):
+        return learner
+    return {} if "dqn" in (before, after) else {key: value for key, value in learner.items() if key not in _PPO_KEYS}
+
+
+def load(name: str, changes: Sequence[str] = (), seed: int | None = None) -> Campaign:
+    values = _named(name)
+    if changes and not _is_id(name):
+        before = parse_campaign(values, name).learner.algorithm  # its own faults are not those of the changes
+        wanted = with_changes({}, changes).get("learner")
+        after = lower(wanted.get("algorithm")) if isinstance(wanted, dict) else None
+        values["learner"] = _for_algorithm(values.get("learner", {}), before, after)
+    values = with_changes(values, changes) | ({} if seed is None else {"seed": seed})
+    return parse_campaign(values, "--set" if changes else name, examine=True)
+
+
+def of_run(run: Path, examine: bool = False) -> Campaign:
+    if not (path := run / CAMPAIGN_FILE).is_file():
+        raise InputError(f"{run} is not a run folder: it has no {CAMPAIGN_FILE}")
+    return parse_campaign(_read(path), str(path), examine=examine)
 
 
 def with_stopping_rule(campaign: Campaign, steps: int | None, minutes: float | None) -> Campaign:
     if steps is None and minutes is None:
         return campaign
-    rule = {"steps": steps or 0, "minutes": minutes or 0, "games": 0}
+    rule = {"steps": steps or 0, "minutes": minutes or 0, "games": 0, "target_games": 0}
     return parse_campaign(campaign.model_dump() | rule, "the command line")
 
 
-def _fill(container: tomlkit.TOMLDocument | Table, settings: Settings) -> None:
-    fields = type(settings).model_fields
-    for name in sorted(fields, key=lambda name: isinstance(getattr(settings, name), Settings)):
-        value = getattr(settings, name)
+def _fill(container: tomlkit.TOMLDocument | Table, settings: Settings, hidden: Collection[str] = ()) -> None:
+    fields = {name: field for name, field in type(settings).model_fields.items() if name not in hidden}
+    for name in sorted(fields, key=lambda name: isinstance(getattr(settings, name), Settings | dict)):
+        value, table = getattr(settings, name), tomlkit.table()
         if isinstance(value, Settings):
-            table = tomlkit.table()
             table.add(tomlkit.comment(inspect.getdoc(value) or ""))
             _fill(table, value)
-            container.add(name, table)
+        elif isinstance(value, dict):
+            table.add(tomlkit.comment(fields[name].description or ""))
+            table.update(value)
         else:
             for line in textwrap.wrap(fields[name].description or "", 110):
                 container.add(tomlkit.comment(line))
-            container.add(name, value)
+        container.add(name, table if isinstance(value, Settings | dict) else value)
 
 
 def to_toml(campaign: Campaign) -> str:
     document = tomlkit.document()
-    _fill(document, campaign)
+    _fill(document, campaign, kind_of(campaign).hidden_keys(campaign))
     return tomlkit.dumps(document)

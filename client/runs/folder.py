@@ -16,11 +16,14 @@ import filelock
 from scrimmage import checkpoint
 from scrimmage.checkpoint import CHECKPOINTS, Checkpoint, DamagedError, Measurement, checkpoints_of
 from scrimmage.errors import InputError, ScrimmageError
+from scrimmage.games.registry import kind_of
 from scrimmage.replays import REPLAYS
-from scrimmage.settings.campaign import BloodBowlCampaign, Campaign, RpsCampaign
+from scrimmage.settings.campaign import Campaign
+from scrimmage.settings.learners import DQN
 
 from ..console import note
 from ..trials.evaluation import Conditions
+from ..trials.tally import new_tally
 from .campaigns import CAMPAIGN_FILE, to_toml
 from .files import replace, writing
 from .references import LOCATION
@@ -44,32 +47,27 @@ def least_missed(steps: Sequence[int]) -> int:
     return min(range(1, len(steps) - 1), key=lambda i: steps[i + 1] - steps[i - 1])
 
 
-def _columns(campaign: Campaign) -> tuple[list[str], list[str]]:
-    """Those about games, and those about learning."""
-    points = "touchdowns" if campaign.game == "bloodbowl" else "rounds"
-    results = ["wins", "draws", "losses", "truncated", "win_rate", "score", points, f"{points}_against", "reward"]
-    learning = ["policy_loss", "value_loss", "entropy"] if campaign.game == "bloodbowl" else ["loss", "epsilon"]
-    return results, learning
-
-
 def _check_fits(campaign: Campaign, saved: Checkpoint, file: Path) -> None:
     """The keys that give a checkpoint's tensors their names and shapes cannot change."""
-    was, fixed = saved.campaign, ["game", "learner.hidden"]
-    if isinstance(was, BloodBowlCampaign):
-        fixed += ["learner.network", "learner.optimizer", *(["size"] if was.learner.network == "cnn" else [])]
-    elif isinstance(campaign, RpsCampaign):  # noqa: SIM102
-        if saved.counters.steps > min(was.learner.replay_size, campaign.learner.replay_size):
-            fixed.append("learner.replay_size")
+    was, learner = saved.campaign, saved.campaign.learner
+    fixed = ["game", *(["learner.algorithm"] if type(learner) is not type(campaign.learner) else [])]
+    fixed += [f"learner.{key}" for key in learner.shaping_keys]
+    if not isinstance(learner, DQN):
+        fixed.append("learner.optimizer")
+    elif saved.counters.steps > min(learner.replay_size, getattr(campaign.learner, "replay_size", 0)):
+        fixed.append("learner.replay_size")
     for key in fixed:
         before, now = map(operator.attrgetter(key), (was, campaign))
         if now != before:
             raise InputError(f"{file}: {key} cannot change to {now!r}; the run was trained with {before!r}")
+    if misfit := kind_of(campaign).misfit(was, campaign):
+        raise InputError(f"{file}: the run's policy {misfit}")
 
 
 class RunFolder:
     def __init__(self, path: Path, campaign: Campaign) -> None:
         self.path, self._campaign = path, campaign
-        results, learning = _columns(campaign)
+        results, learning = new_tally(campaign).columns, campaign.learner.statistics
         self.metrics = Sheet(path / METRICS, ["steps", "seconds", "games", "steps_per_second", *results, *learning])
         self.evaluations = Sheet(path / EVALUATIONS, ["steps", "games", *results, "copies"], Conditions._fields)
         self.has_learned = False  # in this command, saved or not

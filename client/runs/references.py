@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from scrimmage.settings.campaign import Campaign, parse_campaign
+from scrimmage.games.registry import parse_campaign
+from scrimmage.settings.campaign import Campaign
 
 from ..console import note
 from ..trials.players import named_path
@@ -17,7 +18,7 @@ _KEYS = ("opponent", "start_from")
 def _with_paths(campaign: Campaign, change: Callable[[Path], Path]) -> Campaign:
     def changed(table: dict[str, Any]) -> dict[str, Any]:
         paths = {key: str(change(path)) for key in _KEYS if (path := named_path(table.get(key, "")))}
-        return {key: changed(value) if isinstance(value, dict) else value for key, value in table.items()} | paths
+        return {key: changed(value) if key == "curriculum" else value for key, value in table.items()} | paths
 
     return parse_campaign(changed(campaign.model_dump()), "the campaign")
 

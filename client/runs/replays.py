@@ -9,6 +9,7 @@ from pathlib import Path
 
 from scrimmage import champion
 from scrimmage.errors import ScrimmageError
+from scrimmage.games.registry import kind_of
 from scrimmage.protocol.pb.campaign_pb2 import Result
 from scrimmage.replays import REPLAYS, Contestant, Replay
 from scrimmage.settings.campaign import Campaign
@@ -39,18 +40,13 @@ def _name(path: Path) -> str:
 
 
 def replay_of(result: Result, rules: Campaign, players: Sequence[Contestant]) -> Replay:
-    """`players` are in the trial's order, whose first is away in odd games of Blood Bowl."""
-    order = -1 if rules.game == "bloodbowl" and result.game % 2 else 1
-    return Replay(
-        **rules.model_dump(include={"game", "size", "raw_mask", "ask_forced"}),
-        rules=result.recording.rules,
-        seed=result.recording.seed,
-        number=result.game,
-        players=list(players)[::order],
-        score=[result.points, result.points_against][::order],
-        truncated=result.truncated,
-        actions=list(result.recording.actions),
-    )
+    """`players` are in the trial's order."""
+    kind = kind_of(rules)
+    replay, own = kind.replay_class(), kind.replay_values(rules, result)
+    order = -1 if kind.is_flipped(rules, result.game) else 1
+    values = rules.model_dump(include=replay.model_fields.keys() - {"seed"}) | own | {"score": own["score"][::order]}
+    recorded = {"rules": result.recording.rules, "seed": result.recording.seed, "truncated": result.truncated}
+    return replay.model_validate(values | recorded | {"number": result.game, "players": list(players)[::order]})
 
 
 def _write(path: Path, replay: Replay) -> None:
@@ -104,7 +100,19 @@ class TrainingSample:
         with contextlib.suppress(OSError):
             self._path(self._steps.pop(place)).unlink()
 
-    def offer(self, result: Result, rules: Campaign, steps: int, opponent: Player) -> None:
+    def _players(self, steps: int, opponent: Player | None) -> list[Contestant]:
+        learner = Contestant(name=_name(self._run.resolve()), policy=".", steps=steps)
+        return [learner, *([contestant(opponent, self._run)] if opponent else [])]
+
+    def offer_evaluation(self, results: Sequence[Result], rules: Campaign, steps: int, opponent: Player | None) -> None:
+        """The run's own evaluations stand in where training has recorded nothing."""
+        try:
+            for result in () if self._steps else sorted(results, key=lambda result: result.game):
+                keep_latest(self._run, "eval", replay_of(result, rules, self._players(steps, opponent)))
+        except ScrimmageError as error:
+            note(f"No replays were kept: {error}")
+
+    def offer(self, result: Result, rules: Campaign, steps: int, opponent: Player | None) -> None:
         if not result.HasField("recording") or time.monotonic() < self._next_time:
             return
         kept = self._steps
@@ -112,10 +120,8 @@ class TrainingSample:
             self._drop(-1)
         if kept and steps <= kept[-1] * MIN_GROWTH:
             return
-        learner = Contestant(name=_name(self._run.resolve()), policy=".", steps=steps)
-        players = [learner, contestant(opponent, self._run)]
         try:
-            _write(self._path(steps), replay_of(result, rules, players))
+            _write(self._path(steps), replay_of(result, rules, self._players(steps, opponent)))
         except ScrimmageError as error:
             note(f"No more replays are kept: {error}")
             self._next_time = float("inf")

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import grpc
 
 from scrimmage.errors import InputError, ScrimmageError
+from scrimmage.games.registry import find
 from scrimmage.protocol.transport import dial
 from scrimmage.settings.deployment import LOOPBACK, Address, Deployment, Service, is_loopback, resolve
 
@@ -78,8 +79,11 @@ def _check_reach(addresses: dict[Service, list[Address]]) -> None:
 
 
 @contextlib.asynccontextmanager
-async def enlist(fleet: Fleet, services: Iterable[Service]) -> AsyncIterator[None]:
-    """Add those that the fleet lacks of these services, an environment and an orchestrator."""
+async def enlist(fleet: Fleet, services: Iterable[Service], game: str | None = None) -> AsyncIterator[None]:
+    """Add those that the fleet lacks of these services, an environment and an orchestrator.
+
+    Any that are started for one kind of game load only that.
+    """
     wanted = dict.fromkeys([*services, Service.ENVIRONMENT, Service.ORCHESTRATOR])
     needed = [service for service in wanted if service not in fleet.addresses]
     found = dict(zip(needed, await asyncio.gather(*(_find(one, fleet.deployment) for one in needed)), strict=True))
@@ -87,14 +91,14 @@ async def enlist(fleet: Fleet, services: Iterable[Service]) -> AsyncIterator[Non
     if used := [f"{service} ({', '.join(map(str, at))})" for service, at in found.items() if at]:
         note(f"Using the running {', '.join(used)}")
     missing = [service for service in needed if not found[service]]
-    fleet.compile_seconds += await compile_once() if missing else 0.0
-    async with running(missing, private=True) as children:
+    fleet.compile_seconds += await compile_once() if missing and (not game or find(game).compiled) else 0.0
+    async with running(missing, private=True, game=game) as children:
         fleet.addresses |= found | {child.service: [Address(LOOPBACK, child.port)] for child in children}
         yield
 
 
 @contextlib.asynccontextmanager
-async def assemble(deployment: Deployment, services: Iterable[Service]) -> AsyncIterator[Fleet]:
+async def assemble(deployment: Deployment, services: Iterable[Service], game: str) -> AsyncIterator[Fleet]:
     fleet = Fleet(deployment, {})
-    async with enlist(fleet, services), contextlib.aclosing(fleet):
+    async with enlist(fleet, services, game), contextlib.aclosing(fleet):
         yield fleet

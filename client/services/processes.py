@@ -108,9 +108,9 @@ async def compile_once() -> float:
 class Child:
     """One service. A private one takes free ports on loopback and keeps its log to itself."""
 
-    def __init__(self, service: Service, private: bool) -> None:
+    def __init__(self, service: Service, private: bool, game: str | None = None) -> None:
         self.service, self.port, self.announcement = service, 0, ""
-        self._private = private
+        self._private, self._options = private, ["--game", game] if game else []
         self._process: asyncio.subprocess.Process | None = None
         self._last_words: collections.deque[str] = collections.deque(maxlen=1)
         self._listener: asyncio.Task[None] | None = None
@@ -128,7 +128,7 @@ class Child:
         private = {f"{name}_PORT": str(self.port), f"{name}_METRICS_PORT": "0", "SCRIMMAGE_BIND": LOOPBACK}
         self.announcement = ""
         self._process = process = await asyncio.create_subprocess_exec(
-            *_command(self.service, "--supervised"),
+            *_command(self.service, "--supervised", *self._options),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -186,9 +186,9 @@ class Child:
 
 
 @contextlib.asynccontextmanager
-async def running(services: Iterable[Service], private: bool) -> AsyncIterator[list[Child]]:
+async def running(services: Iterable[Service], private: bool, game: str | None = None) -> AsyncIterator[list[Child]]:
     """Start services together, and keep them up until the block ends."""
-    children = [Child(service, private) for service in services]
+    children = [Child(service, private, game) for service in services]
     try:
         await together(child.start() for child in children)
         async with background(child.keep_alive() for child in children):

@@ -13,8 +13,8 @@ from scrimmage.errors import ScrimmageError
 from scrimmage.protocol.learner import chunks
 from scrimmage.protocol.pb import campaign_pb2 as pb
 from scrimmage.protocol.pb.campaign_pb2_grpc import LearnerStub
-from scrimmage.settings.campaign import BloodBowlCampaign, Campaign
-from scrimmage.settings.deployment import Address, Service
+from scrimmage.settings.campaign import Campaign
+from scrimmage.settings.deployment import Address
 
 from ..tasks import together
 from .faults import OutageError
@@ -22,10 +22,6 @@ from .fleet import Fleet
 from .liveness import Timeouts
 
 MEETING_POLL_SECONDS = 0.05
-
-
-def learner_of(campaign: Campaign) -> Service:
-    return Service.A2C_AGENT if isinstance(campaign, BloodBowlCampaign) else Service.DQN_AGENT
 
 
 class RemoteRun:

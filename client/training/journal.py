@@ -10,7 +10,7 @@ from scrimmage.settings.campaign import Campaign
 
 from ..console import clock
 from ..runs.sheets import Row
-from ..trials.tally import Tally
+from ..trials.tally import new_tally
 
 RECENT_GAMES = 200
 MIN_ROW_SECONDS = 0.5
@@ -25,9 +25,9 @@ class Journal:
         self._opened = time.monotonic()
         self.steps, self.games, self.next_game, self.truncated = start.steps, start.games, start.next_game, 0
         self.statistics: Mapping[str, float] = {}
-        self._unrecorded, self._recorded_steps, self._recorded_at = Tally(), start.steps, self._opened
+        self._unrecorded, self._recorded_steps, self._recorded_at = new_tally(campaign), start.steps, self._opened
         self._recorded_games = start.games
-        self._recent: collections.deque[Result] = collections.deque(maxlen=RECENT_GAMES)
+        self._recent: collections.deque[Result] = collections.deque(maxlen=campaign.target_games or RECENT_GAMES)
 
     def add(self, result: Result, against_opponent: bool) -> None:
         """Only games against the campaign's own opponent go into the results, so that a league's show its progress."""
@@ -36,6 +36,12 @@ class Journal:
             self._recent.append(result)
         self.games += not result.truncated
         self.truncated += result.truncated
+
+    @property
+    def is_target_reached(self) -> bool:
+        campaign, recent = self._campaign, self._recent
+        is_full = 0 < campaign.target_games == len(recent)
+        return is_full and sum(result.reward for result in recent) >= campaign.target_return * len(recent)
 
     def counters(self) -> Counters:
         """As far as the rows go."""
@@ -50,11 +56,11 @@ class Journal:
         """All that has happened since the last row, once the learner has moved on from it."""
         if steps <= self._recorded_steps:
             return None
-        now, tally, self._unrecorded = time.monotonic(), self._unrecorded, Tally()
+        now, tally, self._unrecorded = time.monotonic(), self._unrecorded, new_tally(self._campaign)
         rate = round((steps - self._recorded_steps) / (now - self._recorded_at), 1)
         self._recorded_steps, self._recorded_games, self._recorded_at = steps, self.games, now
         totals = {"steps": steps, "seconds": self.counters().seconds, "games": self.games, "steps_per_second": rate}
-        return totals | tally.figures(self._campaign.game) | {k: float(f"{v:.6g}") for k, v in self.statistics.items()}
+        return totals | tally.figures() | {k: float(f"{v:.6g}") for k, v in self.statistics.items()}
 
     def progress(self, seconds_used: float) -> tuple[float | None, str]:
         """How much is done by the nearest limit, and a line about it."""
@@ -67,10 +73,10 @@ class Journal:
         if campaign.minutes:
             shares.append(seconds_used / (60 * campaign.minutes))
             waits.append(60 * campaign.minutes - seconds_used)
-        recent = Tally()
+        recent = new_tally(campaign)
         for result in self._recent:
             recent.add(result)
-        parts = [f"{self.steps:,} steps", f"{(self.steps - start.steps) / elapsed:,.0f}/s", recent.brief(campaign.game)]
+        parts = [f"{self.steps:,} steps", f"{(self.steps - start.steps) / elapsed:,.0f}/s", recent.brief()]
         parts += [f"{self.truncated:,} cut off"] if self.truncated else []
         parts += [f"{clock(max(0, min(waits)))} left"] if waits else []
         return max(shares, default=None), "  ".join(parts)

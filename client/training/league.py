@@ -43,7 +43,7 @@ class League:
     """Takes up a run's snapshots as far as `steps`. Scores start afresh."""
 
     def __init__(self, campaign: settings.Campaign, run: Path, steps: int) -> None:
-        self._settings = campaign.league if isinstance(campaign, settings.BloodBowlCampaign) else settings.League()
+        self._settings = campaign.league
         self._folder = run / SNAPSHOTS
         self.itself, self.opponent = Rival(None), Rival(None)
         self._snapshots: dict[int, Rival] = {}

@@ -12,8 +12,10 @@ import numpy as np
 
 from scrimmage.checkpoint import Checkpoint, Counters, Measurement, Tensors
 from scrimmage.errors import ScrimmageError
+from scrimmage.games.kind import Games
+from scrimmage.games.registry import kind_of
 from scrimmage.protocol.pb.campaign_pb2 import Result
-from scrimmage.settings.campaign import BloodBowlCampaign, Campaign
+from scrimmage.settings.campaign import Campaign
 from scrimmage.settings.deployment import Service
 
 from .. import clock
@@ -22,12 +24,12 @@ from ..runs.files import replace
 from ..runs.folder import BEST, CURVES, RunFolder
 from ..runs.replays import TrainingSample
 from ..services.faults import OutageError, Patience
-from ..services.remote import RemoteRun, introduce, learner_of
+from ..services.remote import RemoteRun, introduce
 from ..services.routes import outward_ips
 from ..tasks import before, first, together
 from ..trials.arena import Arena
 from ..trials.evaluation import Conditions, evaluate
-from ..trials.params import Games, derive_seed
+from ..trials.params import derive_seed
 from ..trials.players import Player, Seat, Seating
 from ..trials.tally import Tally
 from . import curriculum
@@ -35,7 +37,7 @@ from .journal import Journal
 from .league import League, Rival
 
 POLL_SECONDS = 0.1
-GAMES_PER_ENDLESS_TRIAL = 2**32  # the numbers set aside for one Blood Bowl trial
+GAMES_PER_ENDLESS_TRIAL = 2**32  # the numbers set aside for one trial
 
 
 class Outcome(NamedTuple):
@@ -51,7 +53,7 @@ class Training:
     def __init__(
         self,
         campaign: Campaign,
-        opponent: Player,
+        opponent: Player | None,
         folder: RunFolder,
         arena: Arena,
         began: float,
@@ -60,7 +62,7 @@ class Training:
     ) -> None:
         self._campaign, self._opponent, self._folder, self._arena = campaign, opponent, folder, arena
         self._began, self._stop, self._gauge = began, stop, gauge
-        self._service = learner_of(campaign)
+        self._kind, self._service = kind_of(campaign), campaign.learner.service
         addresses = arena.fleet.addresses[self._service]
         self._replicas = [RemoteRun(arena.fleet, address, campaign, arena.timeouts) for address in addresses]
         self._learner_patience = Patience(campaign.patience_seconds)
@@ -76,7 +78,7 @@ class Training:
     async def run(self, start: Checkpoint | None) -> Outcome | None:
         """Train on from a checkpoint until a limit or `stop`, then evaluate. None if stopped with nothing saved."""
         self.saved, self._first_weights = start, {} if start else curriculum.first_weights(self._campaign)
-        if (stage := curriculum.first_stage(self._campaign)) and stage[1] > (start.counters.steps if start else 0):
+        if (stage := self._kind.first_stage(self._campaign)) and stage[1] > (start.counters.steps if start else 0):
             note(f"Trials begun before step {stage[1]:,} are played at size {stage[0]}. Results drop after them.")
         if not (saved := await self._train()):
             return None
@@ -134,7 +136,7 @@ class Training:
         self._journal, self._saved_at = Journal(campaign, start, since), time.monotonic()
         self._unstarted = campaign.games - start.games if campaign.games else math.inf
         try:
-            with self._opponent.seated(self._arena.fleet, self._arena.timeouts) as opponent:
+            with self._seated(self._opponent) as opponent:
                 await first(self._attend(league), self._play_all(league, opponent), self._evaluate_regularly())
         except OutageError:
             raise
@@ -151,6 +153,9 @@ class Training:
             raise ScrimmageError(f"{outage} (and the campaign's time ran out)")
         return saved
 
+    def _seated(self, player: Player | None) -> contextlib.AbstractContextManager[Seating | None]:
+        return player.seated(self._arena.fleet, self._arena.timeouts) if player else contextlib.nullcontext()
+
     def _is_time_up(self) -> bool:
         return self._stop.is_set() or time.monotonic() - self._began >= 60 * (self._campaign.minutes or math.inf)
 
@@ -165,6 +170,11 @@ class Training:
             journal.steps, journal.statistics = progress.steps, dict(progress.statistics)
             self._folder.has_learned |= journal.steps > 0
             if journal.steps >= (campaign.steps or math.inf) or journal.games >= (campaign.games or math.inf):
+                return
+            if journal.is_target_reached:
+                note(
+                    f"The last {campaign.target_games:,} games average a return of {campaign.target_return:g} or more."
+                )
                 return
             if league.is_snapshot_due(journal.steps):
                 league.keep(await self._save())
@@ -202,13 +212,12 @@ class Training:
 
     def _next_games(self, rules: Campaign) -> Games:
         journal = self._journal
-        games = Games(derive_seed("training", rules.seed), journal.next_game, 1, recorded=1)
-        if isinstance(rules, BloodBowlCampaign):
-            games = games._replace(total=curriculum.trial_games(rules), at_once=rules.games_per_trial)
+        seed, total = derive_seed("training", rules.seed), curriculum.trial_games(rules)
+        games = Games(seed, journal.next_game, total, rules.games_per_trial, recorded=1)
         journal.next_game += games.total or GAMES_PER_ENDLESS_TRIAL
         return games
 
-    async def _play_all(self, league: League, opponent: Seating) -> None:
+    async def _play_all(self, league: League, opponent: Seating | None) -> None:
         """A lane plays one trial after another. Each replica gets as many lanes, and each environment at least one."""
         environments = len(self._arena.fleet.addresses[Service.ENVIRONMENT])
         each = max(self._campaign.trials, math.ceil(environments / len(self._replicas)))
@@ -218,18 +227,18 @@ class Training:
     async def _seat(self, run: RemoteRun, number: int) -> Seat:
         return Seat(run.address, self._service, run.name)
 
-    async def _play(self, lane: int, learner: Seating, league: League, opponent: Seating) -> None:
+    async def _play(self, lane: int, learner: Seating, league: League, opponent: Seating | None) -> None:
         while self._unstarted > 0:
             self._unstarted -= 1
-            rules = curriculum.rules_at(self._campaign, self._journal.steps)
+            rules = self._kind.rules_at(self._campaign, self._journal.steps)
             rival = league.draw()
             games = functools.partial(self._next_games, rules)
             count = functools.partial(self._count, rules, rival, rival is league.opponent)
             with contextlib.ExitStack() as stack:
                 second = opponent if rival is league.opponent else learner
                 if rival.player:
-                    second = stack.enter_context(rival.player.seated(self._arena.fleet, self._arena.timeouts))
-                await self._arena.play(rules, games, (learner, second), lane, count)
+                    second = stack.enter_context(self._seated(rival.player))
+                await self._arena.play(rules, games, [learner, *filter(None, [second])], lane, count)
 
     def _count(self, rules: Campaign, rival: Rival, is_opponent: bool, result: Result) -> bool:
         """Training never plays a game twice, so every result is new."""
@@ -245,24 +254,32 @@ class Training:
             await asyncio.sleep(settings.every_seconds if settings.every_seconds and settings.games else math.inf)
             if saved := self.saved:
                 tally = await self._evaluate(saved)
-                note(f"At step {saved.counters.steps:,}: {tally.sentence(self._campaign.game)}")
+                note(f"At step {saved.counters.steps:,}: {tally.sentence()}")
                 await self._draw_curves()
 
     async def _evaluate(self, saved: Checkpoint) -> Tally:
         """The best policy so far plays again first, unless its own result is known to compare with this one's."""
         conditions, best = Conditions.of(self._campaign, self._opponent)._asdict(), self._folder.best()
         if best and best.digest() != saved.digest():  # noqa: SIM102
-            if self._opponent.foreign or not best.evaluation or best.evaluation.conditions != conditions:
+            if (
+                (self._opponent and self._opponent.foreign)
+                or not best.evaluation
+                or best.evaluation.conditions != conditions
+            ):
                 await self._measure(str(self._folder.path / BEST), best, conditions)
         self._evaluation = tally = await self._measure("the run", saved, conditions)
         return tally
 
     async def _measure(self, name: str, saved: Checkpoint, conditions: dict[str, str]) -> Tally:
         """On the run's own evaluation games, which neither training nor `scrimmage eval` plays."""
-        campaign, players = self._campaign, (Player.of(name, saved).for_rules(self._campaign), self._opponent)
+        campaign, recorded = self._campaign, list[Result]()
+        players = [Player.of(name, saved).for_rules(campaign), *filter(None, [self._opponent])]
         seed = derive_seed("validation", campaign.seed)
-        tally = await evaluate(self._arena, campaign, players, campaign.evaluation.games, seed)
-        figures = {"games": tally.games, "copies": tally.copies, **tally.figures(campaign.game)}
+        tally = await evaluate(self._arena, campaign, players, campaign.evaluation.games, seed, recorded=recorded)
+        self._replays.offer_evaluation(
+            recorded, self._kind.evaluation_rules(campaign), saved.counters.steps, self._opponent
+        )
+        figures = {"games": tally.games, "copies": tally.copies, **tally.figures()}
         self._folder.record_evaluation(saved, Measurement(conditions, figures, tally.merit()))
         return tally
 
@@ -272,6 +289,6 @@ class Training:
         def draw() -> bytes:
             from ..runs import curves
 
-            return curves.draw(rows, self._campaign.game, curriculum.first_stage(self._campaign))
+            return curves.draw(rows, self._kind.scoring(self._campaign), self._kind.first_stage(self._campaign))
 
         replace(self._folder.path / CURVES, await asyncio.to_thread(draw))

@@ -14,7 +14,9 @@ from dataclasses import dataclass, field
 
 import grpc
 
-from scrimmage.errors import InputError, ScrimmageError
+from scrimmage.errors import GameError, InputError, ScrimmageError
+from scrimmage.games.kind import Games
+from scrimmage.games.registry import kind_of
 from scrimmage.protocol.pb import cogment_pb2 as pb
 from scrimmage.protocol.pb.campaign_pb2 import FollowRequest, Result, ResultBatch
 from scrimmage.protocol.pb.campaign_pb2_grpc import ResultsStub
@@ -28,7 +30,7 @@ from ..services.faults import RETRY_SECONDS, OutageError, Patience, calling
 from ..services.fleet import Fleet, assemble
 from ..services.liveness import QUIET_SECONDS, Peer, Timeouts
 from ..tasks import background, together
-from .params import Games, trial_params
+from .params import trial_params
 from .players import Seating
 
 GRACE_SECONDS = 2.0  # for news that travels by another route to catch up
@@ -72,6 +74,7 @@ class Arena:
         self._who, self._told_of_slowness = self._peer.who, False
         self._environments = [_Environment(address) for address in fleet.addresses[Service.ENVIRONMENT]]
         self._advanced_at = 0.0
+        self._game_error: GameError | None = None
         self._trials: dict[str, _Trial] = {}
         self._names = (f"scrimmage-{prefix}-{n}" for prefix in [secrets.token_hex(6)] for n in itertools.count())
 
@@ -109,6 +112,8 @@ class Arena:
                 await self._play(rules, games(), seatings, attempt, on_result, patience)
                 break
             except OutageError as outage:
+                if self._game_error:
+                    raise self._game_error from None
                 await patience.bear(outage)
 
     async def _play(
@@ -120,6 +125,8 @@ class Arena:
         on_result: OnResult,
         patience: Patience,
     ) -> None:
+        if self._game_error:
+            raise self._game_error
         seats = [await seating(lane) for seating in seatings]
         up = [environment for environment in self._environments if environment.campaign]
         if not up:
@@ -234,6 +241,10 @@ class Arena:
                 trial.missing = trial.missing and trial.missing - 1
                 if trial.ended and trial.missing == 0:
                     trial.settled.set()
+        for cause in batch.failures.values():  # its trial may have been given up already, for the orchestrator's reason
+            self._game_error = GameError(cause)
+            for trial in self._trials.values():
+                trial.fail(self._game_error)
 
     def _miss_results(self, environment: _Environment) -> None:
         """A busy environment sends a trial's last results late, but before anything else."""
@@ -248,7 +259,7 @@ async def open_arena(
     deployment: Deployment, rules: Campaign, services: Iterable[Service | None]
 ) -> AsyncIterator[Arena]:
     """An arena on these services, an environment and an orchestrator, started if need be."""
-    async with assemble(deployment, filter(None, services)) as fleet:
+    async with assemble(deployment, filter(None, services), kind_of(rules).name) as fleet:
         arena = Arena(fleet, Timeouts.of(rules), Patience(rules.patience_seconds))
         async with arena.attended():
             yield arena

@@ -1,4 +1,4 @@
-"""A fixed set of seeded games between two players. How they are spread over trials changes no result."""
+"""A fixed set of seeded games for one player or two. How they are spread over trials changes no result."""
 
 import contextlib
 import importlib.metadata
@@ -8,25 +8,25 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from scrimmage.errors import InputError, ScrimmageError
-from scrimmage.protocol.actor import BLOOD_BOWL_CLASS
+from scrimmage.games.kind import Games, Values
+from scrimmage.games.registry import SHOWPIECE, TUTORIAL, find, kind_of, overlay, parse_campaign
 from scrimmage.protocol.pb.campaign_pb2 import Result
 from scrimmage.replays import RULES
-from scrimmage.settings.campaign import MAX_GAMES_PER_TRIAL, BloodBowlCampaign, Campaign, parse_campaign
+from scrimmage.settings.campaign import MAX_GAMES_PER_TRIAL, Campaign
 from scrimmage.settings.deployment import Service
 
 from ..services.faults import Patience
 from ..services.liveness import Timeouts
 from ..tasks import together
 from .arena import Arena
-from .params import Games
 from .players import Player
-from .tally import CopyCounter, Tally
+from .tally import CopyCounter, Tally, new_tally
 
-RPS_AT_ONCE = 64
-BLOOD_BOWL_AT_ONCE = {"native": 512, "botbowl": 16}
 MAX_LANES = 512
 RECORDED_GAMES = 4
 GAMES_PER_SLOT = 8  # in one trial: enough to keep its slots full, few enough to replay after an outage
+
+Choices = Mapping[str, object]  # of rules, by their keys
 
 
 class Conditions(NamedTuple):
@@ -40,68 +40,61 @@ class Conditions(NamedTuple):
     seed: str
 
     @classmethod
-    def of(cls, campaign: Campaign, opponent: Player) -> "Conditions":
+    def of(cls, campaign: Campaign, opponent: Player | None) -> "Conditions":
         """Those of a run's own evaluations."""
-        rules = campaign.model_dump(include={"game", "size", "engine", "raw_mask", "target_score"})
-        rules |= {"games": campaign.evaluation.games, "rules_version": RULES}
+        rules = rule_values(campaign) | {"games": campaign.evaluation.games, "rules_version": RULES}
         return cls(
-            opponent.name,
-            opponent.saved.digest() if opponent.saved else "",
+            opponent.name if opponent else "",
+            opponent.saved.digest() if opponent and opponent.saved else "",
             " ".join(f"{key}={value}".lower() for key, value in rules.items()),
-            f"{campaign.learner.FROZEN_TEMPERATURE:g}",
+            f"{campaign.learner.temperature:g}",
             importlib.metadata.version("scrimmage"),
             str(campaign.seed),
         )
 
 
-def line_up(players: Sequence[Player], chosen: Mapping[str, object]) -> tuple[Campaign, list[Player]]:
-    """The rules, and the players as they play by them.
+def rule_values(rules: Campaign) -> Values:
+    """The keys that say what game is played."""
+    return rules.model_dump(include=set(kind_of(rules).rule_keys))
 
-    The game and size are those of the first run, unless the user chose others. The cheats are allowed only if every
-    policy learned with them.
-    """
-    trained = next((player.saved.campaign for player in players if player.saved), BloodBowlCampaign())
-    game = chosen.get("game", trained.game)
-    for option in ("size", "engine"):
-        if game == "rps" and option in chosen:
-            raise InputError(f"--{option} is only for Blood Bowl, and the game here is rock-paper-scissors")
-    inherited = trained.model_dump(include={"game", "size", "target_score"}) if game == trained.game else {}
-    rules = parse_campaign(inherited | dict(chosen), "the options")
+
+def line_up(players: Sequence[Player], chosen: Choices) -> tuple[Campaign, list[Player]]:
+    """The rules, and the players as they play by them. The rules are the first run's, unless the user chose others."""
+    trained = next((player.saved.campaign for player in players if player.saved), None)
+    game = str(chosen.get("game", trained.game if trained else SHOWPIECE))
+    kind, inherited = find(game), {"game": game}
+    if wrong := [key for key in chosen if key not in kind.rule_keys]:
+        raise InputError(f"{wrong[0]} is not an option of {game}, which has {', '.join(kind.rule_keys[1:])}")
+    if trained and trained.game.lower() == game.lower():
+        inherited = trained.model_dump(include=set(kind.inherited_keys))
+    rules = parse_campaign(overlay(inherited, chosen), "the options", examine=True)
     ready = [player.for_rules(rules) for player in players]
-    policies = [player.saved.campaign for player in ready if player.saved]
-    if policies and all(isinstance(policy, BloodBowlCampaign) and policy.raw_mask for policy in policies):
-        rules = rules.model_copy(update={"raw_mask": True})
-    return rules, ready
+    return kind.common_rules(rules, [player.saved.campaign for player in ready if player.saved]), ready
 
 
 def setting(rules: Campaign) -> str:
-    """The rules in a few words."""
-    if not isinstance(rules, BloodBowlCampaign):
-        return "at rock-paper-scissors"
-    return f"at size {rules.size}" + (", cheats allowed" if rules.raw_mask else "")
+    return kind_of(rules).setting(rules)
 
 
 @contextlib.contextmanager
-def suggesting_rps(players: Sequence[Player], chosen: Mapping[str, object]) -> Iterator[None]:
-    """Nothing tells which game someone else's actor plays, until it refuses Blood Bowl's actor class."""
+def suggesting_game(players: Sequence[Player], chosen: Choices) -> Iterator[None]:
+    """Nothing tells which game someone else's actor plays, until it refuses the default game's actor class."""
     try:
         yield
     except ScrimmageError as error:
         assumed = "game" not in chosen and not any(player.saved for player in players)
-        if (
-            assumed
-            and any(player.foreign for player in players)
-            and re.search(rf"class\W+{BLOOD_BOWL_CLASS}", str(error))
-        ):
-            error.args = (f"{error}. If it plays rock-paper-scissors, add --game rps",)
+        refused = re.search(rf"class\W+{find(SHOWPIECE).actor_class}", str(error))
+        if assumed and refused and any(player.foreign for player in players):
+            error.args = (f"{error}. If it plays another game, name that, as in --game {TUTORIAL}",)
         raise
 
 
 def _split(rules: Campaign, games: int, at_once: int | None, environments: int) -> tuple[int, int, int]:
     """Lanes (trials at once), games at once in each trial, and games in each trial."""
-    if not isinstance(rules, BloodBowlCampaign):
-        return min(at_once or RPS_AT_ONCE, games, MAX_LANES), 1, 1
-    at_once = min(at_once or BLOOD_BOWL_AT_ONCE[rules.engine] * environments, games)
+    kind = kind_of(rules)
+    if not kind.batched:
+        return min(at_once or kind.evaluation_width(rules), games, MAX_LANES), 1, 1
+    at_once = min(at_once or kind.evaluation_width(rules) * environments, games)
     lanes = min(2 * environments, at_once)
     slots = min(math.ceil(at_once / lanes), MAX_GAMES_PER_TRIAL)
     return lanes, slots, min(math.ceil(games / lanes), slots * GAMES_PER_SLOT)
@@ -118,17 +111,14 @@ async def evaluate(
     recorded: list[Result] | None = None,
 ) -> Tally:
     """As the first player saw them. `recorded` is given the first few results, with their actions."""
-    if isinstance(rules, BloodBowlCampaign):
-        rules = rules.model_copy(update={"step_limit": 0, "ask_forced": False})
-    else:
-        rules = rules.model_copy(update={"round_reward": 0.0})  # nothing is learned, and rewards are messages
+    rules = kind_of(rules).evaluation_rules(rules)
     lanes, slots, per_trial = _split(rules, games, at_once, len(arena.fleet.addresses[Service.ENVIRONMENT]))
     kept = 0 if recorded is None else RECORDED_GAMES
     trials = (
         Games(seed, first, min(per_trial, games - first), slots, recorded=max(0, kept - first), evaluation=True)
         for first in range(0, games, per_trial)
     )
-    tally, repeats, seen = Tally(), CopyCounter(), bytearray(games)
+    tally, repeats, seen = new_tally(rules), CopyCounter(), bytearray(games)
 
     def count(result: Result) -> bool:
         if seen[result.game]:  # a trial that is played again after an outage repeats its games
@@ -142,11 +132,12 @@ async def evaluate(
         return True
 
     timeouts, patience = Timeouts.of(rules), Patience(rules.patience_seconds)
-    with players[0].seated(arena.fleet, timeouts) as first, players[1].seated(arena.fleet, timeouts) as second:
+    with contextlib.ExitStack() as stack:
+        seatings = [stack.enter_context(player.seated(arena.fleet, timeouts)) for player in players]
 
         async def run(lane: int) -> None:
             for trial in trials:
-                await arena.play(rules, lambda trial=trial: trial, (first, second), lane, count, patience)  # type: ignore[misc]
+                await arena.play(rules, lambda trial=trial: trial, seatings, lane, count, patience)  # type: ignore[misc]
 
         await together(map(run, range(lanes)))
     tally.copies = repeats.copies

@@ -12,13 +12,14 @@ from typing import NamedTuple
 from scrimmage import champion, checkpoint
 from scrimmage.checkpoint import Checkpoint
 from scrimmage.errors import InputError
-from scrimmage.settings.campaign import BloodBowlCampaign, Campaign
+from scrimmage.games.registry import kind_of
+from scrimmage.settings.campaign import Campaign
 from scrimmage.settings.deployment import Address, Service
 
 from ..console import note
 from ..services.fleet import Fleet
 from ..services.liveness import Timeouts
-from ..services.remote import RemoteRun, learner_of
+from ..services.remote import RemoteRun
 
 SCRIPTED = {"random": Service.RANDOM_AGENT, "heuristic": Service.HEURISTIC_AGENT}
 
@@ -55,7 +56,7 @@ class Player:
 
     @classmethod
     def of(cls, name: str, saved: Checkpoint) -> "Player":
-        return cls(name, learner_of(saved.campaign), saved.policy_only())
+        return cls(name, saved.campaign.learner.service, saved.policy_only())
 
     @classmethod
     def parse(cls, text: str) -> "Player":
@@ -82,15 +83,16 @@ class Player:
 
     def for_rules(self, rules: Campaign) -> "Player":
         """The player to seat under these rules, if it can play by them."""
+        kind = kind_of(rules)
         if self.name == champion.NAME:
-            size = rules.size if isinstance(rules, BloodBowlCampaign) else None
-            return self.of(self.name, Checkpoint.read(champion.path(rules.game, size)))
-        trained = self.saved.campaign if self.saved else rules
-        if trained.game != rules.game:
+            return self.of(self.name, Checkpoint.read(champion.path(rules.game, kind.size(rules))))
+        if self.name in SCRIPTED and self.name not in kind.scripted_names:
+            raise InputError(f"{rules.game} has no {self.name} player")
+        trained = self.saved.campaign if self.saved else None
+        if trained and trained.game != rules.game:
             raise InputError(f"{self.name} plays {trained.game}, not {rules.game}")
-        if isinstance(trained, BloodBowlCampaign) and isinstance(rules, BloodBowlCampaign):  # noqa: SIM102
-            if trained.learner.network == "cnn" and trained.size != rules.size:
-                raise InputError(f"{self.name} is a convolutional network for size {trained.size}, not {rules.size}")
+        if trained and (misfit := kind.misfit(trained, rules)):
+            raise InputError(f"{self.name} {misfit}")
         return self
 
     @contextlib.contextmanager

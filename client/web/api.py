@@ -10,8 +10,9 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import JSONResponse
 from pydantic import Field
 
-from scrimmage.bloodbowl.animation import gif
-from scrimmage.settings.campaign import Campaign, Size
+from scrimmage.bloodbowl.campaign import Size
+from scrimmage.games.registry import find
+from scrimmage.settings.campaign import Campaign
 from scrimmage.settings.validation import Settings
 
 from ..trials.evaluation import line_up
@@ -92,7 +93,8 @@ def watching(library: Library, services: Services) -> APIRouter:
     @router.get("/replay.gif")
     def animation(name: str, start: int = 0, end: int | None = None) -> Response:
         with job():
-            return Response(gif(library.replay(name), start, end), media_type="image/gif")
+            played = library.replay(name)
+            return Response(find(played.game).gif(played, start, end), media_type="image/gif")
 
     @router.get("/insights")
     async def inspect(name: str) -> Response:

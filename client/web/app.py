@@ -22,7 +22,7 @@ STATIC = Path(__file__).with_name("static")
 MAX_BODY_BYTES = 16 << 10
 HEADERS = {
     # Plotly styles its charts inline.
-    "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
+    "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-cache",

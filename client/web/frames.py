@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from scrimmage.bloodbowl.campaign import BloodBowlReplay
 from scrimmage.bloodbowl.presentation.playback import Decision, decisions
 from scrimmage.bloodbowl.recordings import coordinates
 from scrimmage.bloodbowl.state import BOARDS, NOBODY, NOWHERE, ROUNDS, Place, Role, Turn, blank_game
@@ -77,16 +78,15 @@ def rps_frames(actions: Sequence[int]) -> list[Json]:
 
 
 def show(replay: Replay) -> Json:
-    if replay.game == "rps":
-        frames = rps_frames(replay.actions)
-        if (score := frames[-1]["score"]) != replay.score:
-            raise InputError(f"the replay is damaged: its actions lead to the score {score}, not {replay.score}")
-    else:
-        made = decisions(replay)
+    """A game that the page has no view of comes without frames, and is shown as its GIF."""
+    names, shown = [player.name for player in replay.players], {"learned": False, "truncated": replay.truncated}
+    if isinstance(replay, BloodBowlReplay):
+        made, learned = decisions(replay), any(player.policy for player in replay.players)
         frames = [position(made[0].before[0]), *map(frame, made)]
-    return {
-        "setting": setting(None if replay.game == "rps" else replay.size, [player.name for player in replay.players]),
-        "learned": replay.game == "bloodbowl" and any(player.policy for player in replay.players),
-        "truncated": replay.truncated,
-        "frames": frames,
-    }
+        return shown | {"setting": setting(replay.size, names), "learned": learned, "frames": frames}
+    if replay.game != "rps":
+        return shown | {"setting": {"game": replay.game, "names": names}, "score": replay.score}
+    frames = rps_frames(replay.actions)
+    if (score := frames[-1]["score"]) != replay.score:
+        raise InputError(f"the replay is damaged: its actions lead to the score {score}, not {replay.score}")
+    return shown | {"setting": setting(None, names), "frames": frames}

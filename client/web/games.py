@@ -10,7 +10,9 @@ import secrets
 from scrimmage.bloodbowl.presentation.playback import Playback
 from scrimmage.bloodbowl.state import Prompt
 from scrimmage.errors import ScrimmageError
-from scrimmage.replays import MAX_ACTIONS, Contestant, Replay
+from scrimmage.games.kind import Games
+from scrimmage.games.registry import kind_of
+from scrimmage.replays import MAX_ACTIONS, Contestant
 from scrimmage.settings.campaign import Campaign
 from scrimmage.settings.deployment import Service
 
@@ -18,7 +20,7 @@ from .. import clock
 from ..console import note
 from ..runs.replays import contestant, keep_latest
 from ..services.liveness import Timeouts
-from ..trials.params import Games, trial_params
+from ..trials.params import trial_params
 from ..trials.players import Player
 from . import Json, choices, frames
 from .boards import BloodBowlBoard, Board, RpsBoard
@@ -90,8 +92,13 @@ class Game:
     def _keep(self) -> None:
         actions, score = self._board.actions, self._board.frames[-1]["score"]
         if len(actions) <= MAX_ACTIONS:
-            played = {"size": self._size, "seed": self._seed, "number": self._side, "players": self._players}
-            replay = Replay.model_validate({"game": self._rules.game, "score": score, "actions": actions, **played})
+            played = {"seed": self._seed, "number": self._side, "players": self._players}
+            played |= {"size": self._size} if self._size else {}
+            replay = (
+                kind_of(self._rules)
+                .replay_class()
+                .model_validate({"game": self._rules.game, "score": score, "actions": actions, **played})
+            )
             try:
                 self._replay = self._library.name(keep_latest(self._library.root, "play", replay))
             except ScrimmageError as error:

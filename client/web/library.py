@@ -13,6 +13,7 @@ import safetensors
 from scrimmage import champion
 from scrimmage.checkpoint import CHECKPOINTS, checkpoints_of
 from scrimmage.errors import InputError
+from scrimmage.games.registry import kind_of
 from scrimmage.replays import REPLAYS, Contestant, Replay
 from scrimmage.settings.campaign import Campaign
 
@@ -21,10 +22,8 @@ from ..runs.campaigns import CAMPAIGN_FILE
 from ..runs.curves import smooth
 from ..runs.folder import EVALUATIONS, METRICS, RunFolder
 from ..runs.sheets import Row, Sheet
-from ..training import curriculum
 from ..training.journal import ROW_SHARE
 from ..trials.players import SCRIPTED, Player
-from ..trials.tally import points_name
 from . import Json
 from .errors import MissingError
 
@@ -118,16 +117,20 @@ class Library:
             self._check_checkpoints(run)
             folder = RunFolder(run, campaign)
             rows, evaluations = self._rows(folder.metrics), self._rows(folder.evaluations)
-            evaluations = [row for row in evaluations if "win_rate" in row]
-            points = points_name(campaign.game)
-            columns = {"win_rate": "win_rate", "points": points, "reward": "reward"}
+            evaluations = [row for row in evaluations if "win_rate" in row or "mean_return" in row]
+            kind = kind_of(campaign)
+            scoring = kind.scoring(campaign)
+            reward = "reward" if scoring.winners else "mean_return"
+            columns = {"win_rate": "win_rate", "points": scoring.points, "reward": reward}
+            opponent = Path(campaign.opponent).name if campaign.opponent[0] == "/" else campaign.opponent
             return {
                 "name": name,
                 "game": campaign.game,
-                "size": getattr(campaign, "size", None),
-                "opponent": Path(campaign.opponent).name if campaign.opponent[0] == "/" else campaign.opponent,
+                "size": kind.size(campaign),
+                "opponent": opponent if kind.seats(campaign) > 1 else None,
+                "points": scoring.points,
                 **{key: rows[-1].get(key, 0) if rows else 0 for key in ("steps", "games", "seconds")},
-                "first_stage": curriculum.first_stage(campaign),
+                "first_stage": kind.first_stage(campaign),
                 "evaluation": evaluations[-1] if evaluations else None,
                 "curves": {key: smooth(rows, column) for key, column in columns.items()},
                 "settings": campaigns.to_toml(campaign),

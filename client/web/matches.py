@@ -7,14 +7,16 @@ import secrets
 from collections.abc import Sequence
 
 from scrimmage.bloodbowl.actions import Action
+from scrimmage.bloodbowl.campaign import BloodBowlCampaign, BloodBowlReplay
 from scrimmage.bloodbowl.positions import pack
 from scrimmage.bloodbowl.presentation.playback import ONLY, Decision, decisions, decoded
 from scrimmage.bloodbowl.recordings import coordinates
 from scrimmage.bloodbowl.state import Declared, Prompt
 from scrimmage.errors import InputError, ScrimmageError
+from scrimmage.games.registry import parse_campaign
 from scrimmage.protocol.pb.campaign_pb2 import Opinion, Result
 from scrimmage.replays import Replay
-from scrimmage.settings.campaign import BloodBowlCampaign, Campaign, parse_campaign
+from scrimmage.settings.campaign import Campaign
 from scrimmage.settings.deployment import Service
 
 from .. import clock
@@ -104,6 +106,8 @@ def _source(replay: Replay, side: int, player: Player) -> str:
 async def insights(library: Library, services: Services, name: str) -> Json:
     """For each side a note, and by move the opinion of the side that is to act, if it has one."""
     replay = library.replay(name)
+    if not isinstance(replay, BloodBowlReplay):
+        raise InputError("only a replay of Blood Bowl has figures")
     made = await asyncio.to_thread(decisions, replay)
     rules = parse_campaign({"game": replay.game, "size": replay.size}, name)
     notes, opinions = ["", ""], dict[int, Json]()

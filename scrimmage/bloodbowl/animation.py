@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw
 
+from scrimmage.bloodbowl.campaign import BloodBowlReplay
 from scrimmage.errors import InputError
-from scrimmage.replays import Replay
 
 from .presentation.drawing import ACTIVE, CROWD, FALLEN_KITS, GRASS, HEADER, KITS, LINES, USED, as_image, font
 from .presentation.playback import decisions
@@ -54,7 +54,7 @@ def _palette(sample: Sequence[Image.Image]) -> Image.Image:
     return palette
 
 
-def gif(replay: Replay, start: int = 0, end: int | None = None) -> bytes:
+def gif(replay: BloodBowlReplay, start: int = 0, end: int | None = None) -> bytes:
     """From the position after `start` moves to that after `end`. A stretch of over 400 pictures is thinned evenly."""
     made = decisions(replay)
     end = len(made) if end is None else end

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import pkgutil
 from collections.abc import Mapping
 from types import MappingProxyType
 
@@ -11,14 +10,38 @@ import numpy as np
 from scrimmage import champion
 from scrimmage.compiled.jit import Array
 from scrimmage.errors import InputError
+from scrimmage.learning import policies
 
 from .bots import Bot, Policy, heuristic, random
+from .campaign import BloodBowlCampaign
+from .positions import as_tick, pack
 from .state import Game
 
 SCRIPTED: Mapping[str, Bot] = MappingProxyType({"random": random.choose, "heuristic": heuristic.choose})
-POLICY_LOADER = "scrimmage.a2c_agent.policy:load_bot"  # imports PyTorch, so it is looked up only for a trained player
 
 Coach = str | os.PathLike[str] | Policy | Bot
+
+
+class TrainedCoach:
+    """A checkpoint's `Policy`."""
+
+    def __init__(self, campaign: BloodBowlCampaign, policy: policies.Policy) -> None:
+        self._policy, self._only_size = policy, campaign.size if campaign.learner.network == "cnn" else None
+
+    def session(self) -> Bot:
+        return _TrainedBot(self._policy.session())
+
+    def check_size(self, size: int) -> None:
+        if self._only_size not in (None, size):
+            raise InputError(f"the policy is a convolutional network for size {self._only_size}, not {size}")
+
+
+class _TrainedBot:
+    def __init__(self, session: policies.Session) -> None:
+        self._session = session
+
+    def __call__(self, games: Array, slots: Array, seed: int, numbers: Array) -> Array:
+        return self._session.act(as_tick(pack(games, slots), slots, numbers), seed)
 
 
 def load(coach: Coach, size: int = 11) -> Policy | Bot:
@@ -35,8 +58,10 @@ def load(coach: Coach, size: int = 11) -> Policy | Bot:
             f"unknown player {coach!r}: it is not 'random', 'heuristic', 'champion', a run folder, a checkpoint file, "
             "a policy or a bot"
         )
-    policy: Policy = pkgutil.resolve_name(POLICY_LOADER)(coach)
-    return policy
+    campaign, policy = policies.load(coach)
+    if not isinstance(campaign, BloodBowlCampaign):
+        raise InputError(f"{coach} plays {campaign.game}, not Blood Bowl")
+    return TrainedCoach(campaign, policy)
 
 
 def start(coach: Coach, size: int) -> Bot:

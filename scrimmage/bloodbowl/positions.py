@@ -4,6 +4,7 @@ import numpy as np
 
 from scrimmage.compiled.jit import Array, kernel, rule
 from scrimmage.errors import InputError
+from scrimmage.learning.tick import NO_ENDINGS, Endings, Tick
 
 from .actions import x_of, y_of
 from .rules.legal import list_legal
@@ -36,6 +37,13 @@ def pack(games: Array, slots: Array) -> Array:
     """uint8 [slots, POSITION_BYTES]."""
     packed: Array = _bytes_of(games)[slots, :POSITION_BYTES]
     return packed
+
+
+def as_tick(
+    positions: Array, slots: Array, numbers: Array, rewards: Array | None = None, endings: Endings = NO_ENDINGS
+) -> Tick:
+    turns = positions.view(Position.dtype)["decisions"][:, 0]
+    return Tick(slots, numbers, turns, np.zeros(len(slots)) if rewards is None else rewards, positions, endings)
 
 
 def unpack(positions: Array) -> Array:

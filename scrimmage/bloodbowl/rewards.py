@@ -4,8 +4,8 @@ from typing import Annotated
 
 import numpy as np
 
+from scrimmage.bloodbowl.campaign import Rewards
 from scrimmage.compiled.jit import I8, I16, Array, Flag, Record, kernel, rule
-from scrimmage.settings.campaign import Rewards
 
 from .rules.pitch import carrier, distance, other, team, to_end_zone
 from .state import AWAY, HOME, NOBODY, NOWHERE, Event, Game, Place, Prompt

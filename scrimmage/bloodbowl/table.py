@@ -4,9 +4,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from scrimmage.bloodbowl.campaign import Rewards
 from scrimmage.compiled.jit import Array
 from scrimmage.errors import InputError
-from scrimmage.settings.campaign import Rewards
 
 from .rewards import Ledger, account, settle, weights
 from .rules import engine

@@ -14,11 +14,10 @@ from .pb.cogment_pb2_grpc import ServiceActorSPServicer, add_ServiceActorSPServi
 from .serving import Host
 from .streams import Participant, Stream, unknown
 
-RPS_CLASS, BLOOD_BOWL_CLASS = "player", "coach"
 EVALUATION = "evaluation"  # the environment's name in a trial that measures its actors, even those sent no config
 
 
-class Player(ABC):
+class Actor(ABC):
     """One actor in one trial. Each reward is the one earned since the previous observation."""
 
     @abstractmethod
@@ -31,22 +30,22 @@ class Player(ABC):
         """Called last, however the trial ended."""
 
 
-Players = Mapping[str, Callable[[PlayerConfig], Player]]  # by actor class
+Actors = Mapping[str, Callable[[PlayerConfig], Actor]]  # by actor class
 
 
 class _ActorService(Participant, ServiceActorSPServicer):  # type: ignore[misc]
-    def __init__(self, host: Host, implementation: str, players: Players) -> None:
+    def __init__(self, host: Host, implementation: str, actors: Actors) -> None:
         super().__init__(host.registry)
-        self.implementation, self.players = implementation, players
+        self.implementation, self.actors = implementation, actors
 
-    def _join(self, init: pb.ActorInitialInput) -> Player:
+    def _join(self, init: pb.ActorInitialInput) -> Actor:
         if init.impl_name not in ("", self.implementation):
             raise unknown("actor implementation", init.impl_name, [self.implementation])
-        if init.actor_class not in self.players:
-            raise unknown("actor class", init.actor_class, self.players)
+        if init.actor_class not in self.actors:
+            raise unknown("actor class", init.actor_class, self.actors)
         if init.HasField("config"):
-            return self.players[init.actor_class](PlayerConfig.FromString(init.config.content))
-        return self.players[init.actor_class](
+            return self.actors[init.actor_class](PlayerConfig.FromString(init.config.content))
+        return self.actors[init.actor_class](
             PlayerConfig(seed=secrets.randbits(64), frozen=init.env_name == EVALUATION)
         )
 
@@ -54,11 +53,11 @@ class _ActorService(Participant, ServiceActorSPServicer):  # type: ignore[misc]
         first = await stream.read()
         if first is grpc.aio.EOF or not first.HasField("init_input"):
             return
-        with contextlib.closing(self._join(first.init_input)) as player:
+        with contextlib.closing(self._join(first.init_input)) as actor:
             await stream.write(pb.ActorRunTrialOutput(state=pb.NORMAL, init_output=pb.ActorInitialOutput()))
-            await self._answer(player, stream)
+            await self._answer(actor, stream)
 
-    async def _answer(self, player: Player, stream: Stream) -> None:
+    async def _answer(self, actor: Actor, stream: Stream) -> None:
         reward, last = 0.0, False
         while (message := await stream.read()) is not grpc.aio.EOF and message.state != pb.END:
             part = message.WhichOneof("data")
@@ -67,17 +66,17 @@ class _ActorService(Participant, ServiceActorSPServicer):  # type: ignore[misc]
             elif message.state == pb.LAST:
                 last = True
             elif part == "observation" and last:
-                await player.finish(message.observation.content, reward)
+                await actor.finish(message.observation.content, reward)
                 await stream.write(pb.ActorRunTrialOutput(state=pb.LAST_ACK))
             elif part == "observation":
                 began, observation = time.perf_counter(), message.observation
-                action = pb.Action(tick_id=observation.tick_id, content=await player.act(observation.content, reward))
+                action = pb.Action(tick_id=observation.tick_id, content=await actor.act(observation.content, reward))
                 self.latency.observe(time.perf_counter() - began)
                 reward = 0.0
                 await stream.write(pb.ActorRunTrialOutput(state=pb.NORMAL, action=action))
 
 
-def serve_actor(host: Host, implementation: str, players: Players) -> None:
-    service = _ActorService(host, implementation, players)
+def serve_actor(host: Host, implementation: str, actors: Actors) -> None:
+    service = _ActorService(host, implementation, actors)
     add_ServiceActorSPServicer_to_server(service, host.server)
     service.offer_trunk(host, "Actors", pb.ActorRunTrialInput)

@@ -17,9 +17,10 @@ from prometheus_client.core import GaugeMetricFamily
 
 from scrimmage.checkpoint import Tensors
 from scrimmage.errors import InputError, ScrimmageError
-from scrimmage.settings.campaign import Campaign, parse_campaign
+from scrimmage.games.registry import parse_campaign
+from scrimmage.settings.campaign import Campaign
 
-from .actor import Player
+from .actor import Actor
 from .pb import campaign_pb2 as pb
 from .pb.campaign_pb2_grpc import LearnerServicer, add_LearnerServicer_to_server
 from .serving import Host
@@ -53,7 +54,7 @@ class Run(ABC):
         self._closed = False
 
     @abstractmethod
-    def player(self, seed: int) -> Player: ...
+    def actor(self, config: pb.PlayerConfig) -> Actor: ...
 
     @abstractmethod
     def tensors(self) -> Tensors:
@@ -68,8 +69,8 @@ class Run(ABC):
         return pb.Meeting(met=True)
 
     def inspect(self, positions: bytes) -> list[tuple[list[int], list[float], float]]:
-        """For each packed position: the actions that the policy weighs, their probabilities, and its value."""
-        raise InputError("only a frozen Blood Bowl run can be inspected")
+        """For each observation: the actions that the policy weighs, their probabilities, and its value."""
+        raise InputError("only a frozen actor-critic that scores options can be inspected")
 
     async def call(self, function: Callable[..., T], *arguments: Any) -> T:
         if self._closed:
@@ -98,7 +99,7 @@ class Run(ABC):
 Opener = Callable[[Campaign, pb.RunSettings, Tensors], Run]
 
 
-class Learner(LearnerServicer):
+class LearnerService(LearnerServicer):
     """The open runs of a service."""
 
     def __init__(self, host: Host, opener: Opener) -> None:
@@ -122,10 +123,10 @@ class Learner(LearnerServicer):
     def add(self, name: str, run: Run) -> None:
         self.runs[name], run.on_steps = run, self._steps.inc
 
-    def player(self, config: pb.PlayerConfig) -> Player:
+    def actor(self, config: pb.PlayerConfig) -> Actor:
         if config.run not in self.runs:
             raise GoneError(f"no run {config.run!r} is open here; a Scrimmage client opens one before its trials")
-        return self.runs[config.run].player(config.seed)
+        return self.runs[config.run].actor(config)
 
     async def _find(self, name: str, context: Context) -> Run:
         if name not in self.runs:

@@ -10,7 +10,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 
@@ -20,6 +20,7 @@ import uvloop
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
 from scrimmage.errors import InputError, ScrimmageError
+from scrimmage.games.registry import KINDS
 from scrimmage.settings.deployment import Address, Deployment, Service, load_deployment
 
 from .metrics_page import serve_metrics
@@ -37,6 +38,7 @@ class Host:
     server: grpc.aio.Server
     registry: prometheus_client.CollectorRegistry
     deployment: Deployment
+    games: Sequence[str] = ()  # the kinds to load at once. It serves the others too, and loads them when asked to.
 
 
 class Introspection:
@@ -86,9 +88,9 @@ async def _serve(service: Service, install: Callable[[Host], None], options: arg
     prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
     registry = prometheus_client.CollectorRegistry()
     if options.compile:
-        install(Host(new_server(), registry, Deployment()))
+        install(Host(new_server(), registry, Deployment(), list(KINDS)))
         return
-    host = Host(new_server(), registry, load_deployment())
+    host = Host(new_server(), registry, load_deployment(), options.game or list(KINDS))
     prometheus_client.ProcessCollector(registry=registry)
     loop = asyncio.get_running_loop()
     tasks = prometheus_client.Gauge("scrimmage_asyncio_tasks", "Tasks on the event loop.", registry=registry)
@@ -119,6 +121,7 @@ def main(service: Service, install: Callable[[Host], None]) -> None:
     parser = argparse.ArgumentParser(prog=f"python -m scrimmage.{service}")
     parser.add_argument("--supervised", action="store_true", help="exit when standard input closes")
     parser.add_argument("--compile", action="store_true", help="compile and cache the service's code, then exit")
+    parser.add_argument("--game", action="append", choices=KINDS, help="load only this kind of game at the start")
     options = parser.parse_args()
     logging.basicConfig(format=f"%(asctime)s {service} %(levelname)s: %(message)s")
     if hasattr(os, "SCHED_BATCH"):

@@ -10,7 +10,7 @@ import grpc
 from google.protobuf.message import DecodeError, Message
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 
-from scrimmage.errors import InputError, ScrimmageError
+from scrimmage.errors import GameError, InputError, ScrimmageError
 
 from .pb.trunk_pb2 import Bundle
 from .serving import Host, Introspection
@@ -97,6 +97,9 @@ class Participant(Introspection, ABC):
         except (InputError, DecodeError) as error:
             self.errors.labels("bad_input").inc()
             return grpc.StatusCode.INVALID_ARGUMENT, str(error)
+        except GameError as error:
+            self.errors.labels("crash").inc()
+            return grpc.StatusCode.INTERNAL, str(error)
         except GoneError as error:
             self.errors.labels("gone").inc()
             return grpc.StatusCode.NOT_FOUND, str(error)

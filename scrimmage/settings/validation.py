@@ -2,9 +2,9 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar, get_args
 
 import pydantic
 from pydantic_core import ErrorDetails
@@ -13,6 +13,19 @@ from scrimmage.errors import InputError
 
 MAX_FILE_BYTES = 1 << 20
 NEAR_NAME, NEAR_WORD = 0.85, 0.75  # difflib's ratio
+
+
+def _whole(value: object) -> object:
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def lower(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+Count = Annotated[int, pydantic.BeforeValidator(_whole), pydantic.Field(ge=0, le=10**15)]  # also as 2e6
+Fraction = Annotated[float, pydantic.Field(ge=0, le=1)]
+AnyCase = pydantic.BeforeValidator(lower)
 
 
 class Settings(pydantic.BaseModel):
@@ -51,24 +64,37 @@ def nearest(name: str, valid: Iterable[str]) -> str | None:
     return next(iter(difflib.get_close_matches(name, list(filter(is_near, valid)), n=1, cutoff=0)), None)
 
 
-def keys(model: type[pydantic.BaseModel]) -> list[str]:
-    """Every key of a model, dotted where it is in a table."""
+def _tables(annotation: Any) -> list[type[pydantic.BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, pydantic.BaseModel):
+        return [annotation]
+    return [table for part in get_args(annotation) for table in _tables(part)]
+
+
+def keys(model: type[pydantic.BaseModel], chosen: Sequence[object] = ()) -> list[str]:
+    """Every key of a model, dotted where it is in a table. Of a table with several forms, those `chosen` by name."""
     found = []
     for name, field in model.model_fields.items():
+        forms = _tables(field.annotation)
+        for form in [form for form in forms if form.__name__ in chosen] or forms:
+            found += [f"{name}.{inner}" for inner in keys(form)]
         found.append(name)
-        if isinstance(field.annotation, type) and issubclass(field.annotation, pydantic.BaseModel):
-            found += [f"{name}.{inner}" for inner in keys(field.annotation)]
     return found
 
 
 def _explain(model: type[Settings], error: ErrorDetails) -> str:
-    key = ".".join(part for part in error["loc"] if isinstance(part, str))
+    forms = {form.__name__ for field in model.model_fields.values() for form in _tables(field.annotation)}
+    key = ".".join(part for part in error["loc"] if isinstance(part, str) and part not in forms)
     if error["type"] == "extra_forbidden":
-        near = nearest(key, keys(model)) or nearest(key.rpartition(".")[2], keys(model))  # or in the wrong table
+        valid = keys(model, error["loc"])
+        near = nearest(key, valid) or nearest(key.rpartition(".")[2], valid)  # or in the wrong table
         return f"unknown key {key!r}" + (f"; the nearest valid one is {near!r}" if near else "")
     problem = error["msg"].removeprefix("Value error, ").replace("Input should", "it should")
     if error["type"] == "model_type":
         problem = "it should be a table"
+    if error["type"] == "missing":
+        return f"the key {key} is missing"
+    if isinstance(error["input"], dict) and error["type"] == "value_error":  # of a whole table
+        return f"{key}: {problem}" if key else problem
     return f"{model.spell(key)} cannot be {error['input']!r}: {problem}" if key else problem
 
 

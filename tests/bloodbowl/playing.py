@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from scrimmage.bloodbowl.campaign import Rewards
 from scrimmage.bloodbowl.opponents import SCRIPTED
 from scrimmage.bloodbowl.state import NOBODY
 from scrimmage.bloodbowl.table import NativeEngine, Table
-from scrimmage.settings.campaign import Rewards
 
 MOST_DECISIONS = 10_000
 

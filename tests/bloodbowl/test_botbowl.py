@@ -14,13 +14,14 @@ from scrimmage import champion
 from scrimmage.a2c_agent import botbowl_agent
 from scrimmage.bloodbowl import positions, recordings
 from scrimmage.bloodbowl.botbowl_bridge import import_botbowl, to_actions, to_position
+from scrimmage.bloodbowl.campaign import BloodBowlCampaign, Rewards
 from scrimmage.bloodbowl.interop.engine import BotbowlEngine
 from scrimmage.bloodbowl.observation import observe
 from scrimmage.bloodbowl.state import BOARDS, NOBODY, Declared, Position, Prompt
 from scrimmage.bloodbowl.table import IllegalActionError, Table
 from scrimmage.checkpoint import Checkpoint, Counters
 from scrimmage.errors import InputError
-from scrimmage.settings.campaign import A2C, BloodBowlCampaign, Rewards
+from scrimmage.settings.learners import ActorCritic
 
 
 class NotedDice:
@@ -160,7 +161,7 @@ def test_the_agent_plays_from_copies_of_the_game(botbowl):
 def test_a_checkpoint_plays_and_a_network_for_another_size_is_refused(botbowl, tmp_path):
     from scrimmage.a2c_agent import networks, policy
 
-    campaign, path = BloodBowlCampaign(size=1, learner=A2C(network="cnn")), tmp_path / "policy.safetensors"
+    campaign, path = BloodBowlCampaign(size=1, learner=ActorCritic(network="cnn")), tmp_path / "policy.safetensors"
     path.write_bytes(Checkpoint(campaign, Counters(), policy.weights(networks.build(campaign))).encode())
     game = new_game(botbowl, 1, [botbowl_agent(path), botbowl_agent(str(path))], pathfinding=True)
     game.init()

@@ -9,14 +9,15 @@ from scrimmage.a2c_agent.networks import build
 from scrimmage.a2c_agent.policy import FrozenPolicy, Hand, weights
 from scrimmage.bloodbowl.actions import Action
 from scrimmage.bloodbowl.analysis.paths import Paths
+from scrimmage.bloodbowl.campaign import BloodBowlCampaign
 from scrimmage.bloodbowl.encoders import plans
 from scrimmage.bloodbowl.encoders.choices import Choice, Encoder
 from scrimmage.bloodbowl.encoders.outlook import Outlook
 from scrimmage.bloodbowl.positions import pack, unpack
 from scrimmage.bloodbowl.state import BOARDS
-from scrimmage.settings.campaign import A2C, BloodBowlCampaign
+from scrimmage.settings.learners import ActorCritic
 
-CAMPAIGN = BloodBowlCampaign(learner=A2C(network="planner"))
+CAMPAIGN = BloodBowlCampaign(learner=ActorCritic(network="planner"))
 
 
 def seen(scene):

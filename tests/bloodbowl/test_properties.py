@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from scrimmage.bloodbowl import positions, rewards
 from scrimmage.bloodbowl.actions import Action, action_count
+from scrimmage.bloodbowl.campaign import Rewards
 from scrimmage.bloodbowl.observation import observe
 from scrimmage.bloodbowl.state import (
     AWAY,
@@ -26,7 +27,6 @@ from scrimmage.bloodbowl.state import (
     Prompt,
 )
 from scrimmage.bloodbowl.table import IllegalActionError
-from scrimmage.settings.campaign import Rewards
 
 GAMES = 8
 every_size = pytest.mark.parametrize("size", BOARDS)

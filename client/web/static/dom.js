@@ -24,7 +24,10 @@ export const card = (title, ...children) => h("section", { class: "card" }, titl
 export const field = (label, control) => h("label", { class: "field" }, h("span", {}, label), control);
 export const count = (number) => Math.round(number).toLocaleString("en");
 export const percent = (share) => `${Math.round(100 * share)}%`;
-export const gameName = ({ game, size }) => (game === "rps" ? "Rock-paper-scissors" : `Blood Bowl, ${size} a side`);
+export const figure = (number) => number.toLocaleString("en", { maximumSignificantDigits: 4 });
+export const gameName = ({ game, size }) =>
+  ({ rps: "Rock-paper-scissors", bloodbowl: `Blood Bowl, ${size} a side` })[game] ?? game;
+export const isPlayable = ({ game }) => game === "rps" || game === "bloodbowl";
 
 // `options` are pairs of a value and its label. The choice is kept if it is still among them.
 export function setOptions(select, options, chosen = select.value) {

@@ -1,5 +1,5 @@
 // Starting a game, or going back to one.
-import { card, field, fill, gameName, h, link, setOptions } from "./dom.js";
+import { card, field, fill, gameName, h, isPlayable, link, setOptions } from "./dom.js";
 import { lineUp } from "./lineup.js";
 import { primer } from "./primer.js";
 import { get, send } from "./server.js";
@@ -16,7 +16,7 @@ function item(game) {
 
 export async function play(root, query, signal) {
   const [{ runs }, games] = await Promise.all([get("runs"), get("games")]);
-  const run = runs.find((run) => run.name === query.get("run"));
+  const run = runs.find((run) => run.name === query.get("run") && isPlayable(run));
   const form = lineUp({
     runs,
     run,

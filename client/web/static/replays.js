@@ -1,5 +1,5 @@
 // The kept games, and matching two players.
-import { card, count, field, fill, gameName, h, link, problem, setOptions } from "./dom.js";
+import { card, count, field, figure, fill, gameName, h, isPlayable, link, problem, setOptions } from "./dom.js";
 import { lineUp } from "./lineup.js";
 import { get, send } from "./server.js";
 
@@ -20,7 +20,7 @@ function item(replay) {
   const kind = (KINDS.get(replay.kind) ?? "Game") + (steps == null ? "" : ` at step ${count(steps)}`);
   const time = new Date(1000 * replay.time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
   const text = [
-    h("b", {}, home, ` ${replay.score.join(" : ")} `, away),
+    h("b", {}, home, away ? " " : ", return ", replay.score.map(figure).join(" : "), away && [" ", away]),
     h("small", {}, `${kind} · ${gameName(replay)} · ${time}`),
   ];
   return h("li", {}, h("a", { href: link("replay", { name: replay.name }) }, h("span", {}, text), h("i", {}, "Watch")));
@@ -30,7 +30,7 @@ export async function replays(root, query, signal) {
   const { runs } = await get("runs");
   const loose = await get("replays").catch(() => []);
   const name = query.get("run") ?? (loose.length ? "." : (runs.find((run) => !run.damage)?.name ?? "."));
-  const run = runs.find((run) => run.name === query.get("run"));
+  const run = runs.find((run) => run.name === query.get("run") && isPlayable(run));
   const sources = [[".", "Matches and your games"], ...runs.map(({ name }) => [name, `run ${name}`])];
   const onchange = ({ target }) => (location.hash = link("replays", { run: target.value }));
   const list = h("ul", { class: "list" });

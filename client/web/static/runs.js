@@ -1,26 +1,33 @@
 // The list of runs, and the live curves and the settings of those that are ticked.
 import { drawChart, dropChart } from "./charts.js";
-import { card, count, fill, gameName, h, link, percent, problem } from "./dom.js";
+import { card, count, figure, fill, gameName, h, isPlayable, link, percent, problem } from "./dom.js";
 import { get, sleep } from "./server.js";
 
 const POLL_MILLISECONDS = 1500;
 const COLOURS = ["#5aa2ff", "#f2a33c", "#4fd18b", "#ff7a8a", "#b991ff", "#4fd6e0", "#e6dc5a", "#d0d6dd"];
 const CHARTS = { win_rate: "Games won", points: "Touchdowns a game", reward: "Reward a game" };
+const HAS_CURVE = { win_rate: (run) => run.opponent, points: (run) => run.points, reward: () => true };
 
-function evaluationText({ evaluation: last, opponent, game }) {
+function evaluationText({ evaluation: last, opponent, points }) {
   if (!last) return "Not evaluated yet";
-  const points = game === "rps" ? "rounds" : "touchdowns";
+  if (!opponent) {
+    return `A mean return of ${figure(last.mean_return ?? NaN)} over ${count(last.games)} episodes at step ${count(last.steps)}`;
+  }
   return (
     `Won ${count(last.wins)}, drew ${count(last.draws)} and lost ${count(last.losses)} against ${opponent} at step ` +
-    `${count(last.steps)}, with ${last[points]?.toFixed(1)} ${points} a game to ${last[`${points}_against`]?.toFixed(1)}`
+    count(last.steps) +
+    (points ? `, with ${last[points]?.toFixed(1)} ${points} a game to ${last[`${points}_against`]?.toFixed(1)}` : "")
   );
 }
+
+const result = ({ evaluation: last, opponent }) =>
+  opponent ? `wins ${percent(last.win_rate)}` : `return ${figure(last.mean_return ?? NaN)}`;
 
 const facts = (run) =>
   run.damage
     ? run.damage
     : `${gameName(run)} · ${count(run.steps)} steps` +
-      (run.evaluation ? ` · wins ${percent(run.evaluation.win_rate)}` : "");
+      (run.evaluation ? ` · ${result(run)}` : "");
 
 function swatch(colour) {
   const element = h("span", { class: "swatch" });
@@ -32,7 +39,11 @@ function details(run, colour, opened) {
   const ontoggle = ({ target }) => (target.open ? opened.add(run.name) : opened.delete(run.name));
   return card(
     [swatch(colour), run.name],
-    h("p", { class: "quiet" }, `${gameName(run)}, against ${run.opponent}. ${count(run.games)} games so far.`),
+    h(
+      "p",
+      { class: "quiet" },
+      `${gameName(run)}${run.opponent ? `, against ${run.opponent}` : ""}. ${count(run.games)} games so far.`,
+    ),
     run.first_stage &&
       h(
         "p",
@@ -44,7 +55,7 @@ function details(run, colour, opened) {
       "p",
       { class: "row" },
       h("a", { class: "button", href: link("replays", { run: run.name }) }, "Watch its games"),
-      h("a", { class: "button", href: link("play", { run: run.name }) }, "Play against it"),
+      isPlayable(run) && h("a", { class: "button", href: link("play", { run: run.name }) }, "Play against it"),
     ),
     h("details", { open: opened.has(run.name), ontoggle }, h("summary", {}, "Settings"), h("pre", {}, run.settings)),
   );
@@ -156,14 +167,12 @@ export async function runs(root, query, signal) {
     hint.textContent = shown.length
       ? "From the games played in training. Tick more runs to compare them."
       : "Tick a run to see its curves.";
-    const games = new Set(shown.map((run) => run.game));
-    charts[1].title.textContent = !games.has("rps")
-      ? CHARTS.points
-      : games.size > 1
-        ? "Points a game"
-        : "Rounds won a game";
+    const [points, ...more] = new Set(shown.map((run) => run.points).filter(Boolean));
+    charts[1].title.textContent =
+      more.length > 0 ? "Points a game" : points === "rounds" ? "Rounds won a game" : CHARTS.points;
     if (drawn === (drawn = JSON.stringify(shown.map((run) => [run.name, run.changed, chosen.get(run.name)])))) return;
     for (const { key, plot } of charts) {
+      plot.parentElement.hidden = shown.length > 0 && !shown.some((run) => HAS_CURVE[key](run));
       const lines = shown.map((run) => ({ name: run.name, colour: chosen.get(run.name), points: run.curves[key] }));
       await drawChart(plot, lines, key === "win_rate");
     }

@@ -1,5 +1,5 @@
 // Watching a replay: play, pause, step and scrub, what a learned agent thinks, and saving a GIF.
-import { card, field, fill, h, percent, problem, setOptions, svg } from "./dom.js";
+import { card, field, figure, fill, h, percent, problem, setOptions, svg } from "./dom.js";
 import { foldedPrimer } from "./primer.js";
 import { address, get, request } from "./server.js";
 import { dwell, Stage } from "./stage.js";
@@ -93,11 +93,28 @@ function exporter(name, last, current) {
   return h("details", { class: "card", ontoggle }, h("summary", {}, "Save as a GIF"), form, status);
 }
 
+// A game that draws itself is shown as the GIF of its own renderer.
+async function animation(root, name, { game, names }, score, signal) {
+  const title = names.map((player, seat) => `${player} (return ${figure(score[seat])})`).join(" against ");
+  const view = h("div", { class: "stack" }, h("p", { class: "quiet busy" }, "Drawing."));
+  fill(root, card(title, h("p", { class: "quiet" }, game), view));
+  try {
+    const src = URL.createObjectURL(await (await request(address("replay.gif", { name }))).blob());
+    signal.addEventListener("abort", () => URL.revokeObjectURL(src));
+    const download = name.split("/").pop().replace(/json$/, "gif");
+    const save = h("p", {}, h("a", { class: "button", href: src, download }, "Save the GIF"));
+    fill(view, h("img", { class: "animation", src, alt: `${game}, played by ${names.join(" and ")}` }), save);
+  } catch (error) {
+    fill(view, problem(error));
+  }
+}
+
 export async function viewer(root, query, signal) {
   const name = query.get("name") ?? "";
   fill(root, h("p", { class: "quiet busy" }, "Opening the replay."));
-  const { setting, frames, learned, truncated } = await get("replay", { name });
+  const { setting, frames, learned, truncated, score } = await get("replay", { name });
   if (signal.aborted) return;
+  if (!frames) return animation(root, name, setting, score, signal);
   const [stage, last] = [new Stage(setting, signal), frames.length - 1];
   const thoughts = learned && new Thoughts(name, setting.names, stage.pitch, () => show(index));
   let [index, timer] = [0, null];

@@ -397,7 +397,7 @@ def _encode(
     return len(games)
 
 
-class Encoder:
+class Describer:
     """Keeps its buffers, so what it returns holds until its next call."""
 
     def __init__(self) -> None:

@@ -8,13 +8,13 @@ import numpy as np
 from gymnasium import spaces
 from pydantic import Field
 
+from scrimmage.bloodbowl.campaign import Rewards, Size
 from scrimmage.bloodbowl.observation import LAYERS, vector_length
 from scrimmage.bloodbowl.presentation.drawing import as_picture, as_text
 from scrimmage.bloodbowl.state import BOARDS
 from scrimmage.bloodbowl.table import IllegalActionError, NativeEngine, Table
 from scrimmage.compiled.jit import Array
 from scrimmage.errors import InputError
-from scrimmage.settings.campaign import Rewards, Size
 from scrimmage.settings.validation import Settings
 
 METADATA = {"render_modes": ["ansi", "rgb_array"], "render_fps": 4}

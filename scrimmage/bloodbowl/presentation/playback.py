@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scrimmage.bloodbowl.actions import decode
+from scrimmage.bloodbowl.campaign import BloodBowlReplay
 from scrimmage.bloodbowl.log import Incident
 from scrimmage.bloodbowl.state import NOBODY
 from scrimmage.bloodbowl.table import NativeEngine
 from scrimmage.compiled.jit import Array, kernel
 from scrimmage.errors import InputError
-from scrimmage.replays import Replay
 
 ONLY = np.zeros(1, np.int64)  # the slot
 
@@ -73,7 +73,7 @@ class Playback:
         return [self._decide(action), *self.play_forced()]
 
 
-def decisions(replay: Replay) -> list[Decision]:
+def decisions(replay: BloodBowlReplay) -> list[Decision]:
     """Every move of a replay, once it is known to reach its recorded end."""
     if replay.game != "bloodbowl" or replay.size is None:
         raise InputError("the replay is not of Blood Bowl")

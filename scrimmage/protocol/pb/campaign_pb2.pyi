@@ -22,7 +22,7 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class PlayerConfig(_message.Message):
-    """The actor config of Scrimmage's actors, in both games."""
+    """The actor config of Scrimmage's actors, in every game."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -73,23 +73,49 @@ Global___FollowRequest: _TypeAlias = FollowRequest  # noqa: Y015
 class ResultBatch(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class FailuresEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     RESULTS_FIELD_NUMBER: _builtins.int
     ADVANCING_FIELD_NUMBER: _builtins.int
+    FAILURES_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def results(self) -> _containers.RepeatedCompositeFieldContainer[Global___Result]: ...
     @_builtins.property
     def advancing(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """the trials that have had a tick since the previous batch that listed any"""
 
+    @_builtins.property
+    def failures(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """by trial: how the game itself failed"""
+
     def __init__(
         self,
         *,
         results: _abc.Iterable[Global___Result] | None = ...,
         advancing: _abc.Iterable[_builtins.str] | None = ...,
+        failures: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["advancing", b"advancing", "results", b"results"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["advancing", b"advancing", "failures", b"failures", "results", b"results"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -109,6 +135,8 @@ class Result(_message.Message):
     TRUNCATED_FIELD_NUMBER: _builtins.int
     RECORDING_FIELD_NUMBER: _builtins.int
     DIGEST_FIELD_NUMBER: _builtins.int
+    LENGTH_FIELD_NUMBER: _builtins.int
+    REWARD_AGAINST_FIELD_NUMBER: _builtins.int
     trial: _builtins.str
     game: _builtins.int
     points: _builtins.int
@@ -119,6 +147,10 @@ class Result(_message.Message):
     """cut off by a step limit: neither a win, a draw nor a loss"""
     digest: _builtins.int
     """equal for games that took the same course; 0 where dice make each game its own"""
+    length: _builtins.int
+    """steps, in a game that counts them"""
+    reward_against: _builtins.float
+    """the second actor's, where the higher return wins"""
     @_builtins.property
     def recording(self) -> Global___Recording:
         """if the trial's config asks for it, and the game can be played again from it"""
@@ -134,10 +166,12 @@ class Result(_message.Message):
         truncated: _builtins.bool = ...,
         recording: Global___Recording | None = ...,
         digest: _builtins.int = ...,
+        length: _builtins.int = ...,
+        reward_against: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["recording", b"recording"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["digest", b"digest", "game", b"game", "points", b"points", "points_against", b"points_against", "recording", b"recording", "reward", b"reward", "trial", b"trial", "truncated", b"truncated"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["digest", b"digest", "game", b"game", "length", b"length", "points", b"points", "points_against", b"points_against", "recording", b"recording", "reward", b"reward", "reward_against", b"reward_against", "trial", b"trial", "truncated", b"truncated"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -150,6 +184,7 @@ class Recording(_message.Message):
     SEED_FIELD_NUMBER: _builtins.int
     ACTIONS_FIELD_NUMBER: _builtins.int
     RULES_FIELD_NUMBER: _builtins.int
+    VALUES_FIELD_NUMBER: _builtins.int
     seed: _builtins.int
     rules: _builtins.int
     """the version of the rules that the environment played by"""
@@ -157,16 +192,21 @@ class Recording(_message.Message):
     def actions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """every action that an actor sent, in order; in a round of rps, the first actor's first"""
 
+    @_builtins.property
+    def values(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """instead of `actions`, where an action is several numbers"""
+
     def __init__(
         self,
         *,
         seed: _builtins.int = ...,
         actions: _abc.Iterable[_builtins.int] | None = ...,
         rules: _builtins.int = ...,
+        values: _abc.Iterable[_builtins.float] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["actions", b"actions", "rules", b"rules", "seed", b"seed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actions", b"actions", "rules", b"rules", "seed", b"seed", "values", b"values"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -184,7 +184,7 @@ class LearnerServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Inspect(self, request, context):
-        """What a frozen Blood Bowl run makes of some positions.
+        """What a frozen run that scores options makes of some observations.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

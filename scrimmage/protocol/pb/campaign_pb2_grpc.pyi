@@ -84,7 +84,7 @@ class LearnerStub:
     Meet: _grpc.UnaryUnaryMultiCallable[_campaign_pb2.Meeting, _campaign_pb2.Meeting]
     """Swap the entries with which replicas find each other."""
     Inspect: _grpc.UnaryUnaryMultiCallable[_campaign_pb2.InspectRequest, _campaign_pb2.InspectReply]
-    """What a frozen Blood Bowl run makes of some positions."""
+    """What a frozen run that scores options makes of some observations."""
 
 @_typing.type_check_only
 class LearnerAsyncStub(LearnerStub):
@@ -103,7 +103,7 @@ class LearnerAsyncStub(LearnerStub):
     Meet: _aio.UnaryUnaryMultiCallable[_campaign_pb2.Meeting, _campaign_pb2.Meeting]  # type: ignore[assignment]
     """Swap the entries with which replicas find each other."""
     Inspect: _aio.UnaryUnaryMultiCallable[_campaign_pb2.InspectRequest, _campaign_pb2.InspectReply]  # type: ignore[assignment]
-    """What a frozen Blood Bowl run makes of some positions."""
+    """What a frozen run that scores options makes of some observations."""
 
 class LearnerServicer(metaclass=_abc_1.ABCMeta):
     """Served by the learning actors, which keep nothing on disk."""
@@ -155,6 +155,6 @@ class LearnerServicer(metaclass=_abc_1.ABCMeta):
         request: _campaign_pb2.InspectRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_campaign_pb2.InspectReply, _abc.Awaitable[_campaign_pb2.InspectReply]]:
-        """What a frozen Blood Bowl run makes of some positions."""
+        """What a frozen run that scores options makes of some observations."""
 
 def add_LearnerServicer_to_server(servicer: LearnerServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

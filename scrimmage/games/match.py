@@ -1,4 +1,4 @@
-"""What the service needs from a game."""
+"""What the environment service needs from a game."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -17,12 +17,16 @@ class Outcome(NamedTuple):
 
 
 class Match(ABC):
-    """The games of one trial between two actors."""
+    """The games of one trial."""
 
     campaign: str  # who is told the results
+    seats: int = 2
 
     @abstractmethod
     def begin(self) -> Outcome: ...
 
     @abstractmethod
     def step(self, actions: Sequence[bytes]) -> Outcome: ...
+
+    def close(self) -> None:  # noqa: B027
+        """Called last, however the trial ended."""

@@ -1,6 +1,6 @@
 """Layers that skip the zeros in their input, and so are faster than PyTorch's with the same results.
 
-About 3% of botbowl's observation is not zero. Under the tutorial's settings, few units of the last convolution stay on.
+About 3% of the tutorial's observation is not zero. Under its settings, few units of the last convolution stay on.
 """
 
 from typing import Any
@@ -75,3 +75,7 @@ def convolve(boards: Array, stamps: Tensor) -> Tensor:
     """`conv2d` with a padding of 1 and no bias, in float32 on the CPU. The result is laid out channels last."""
     rows: Tensor = _Stamping.apply(boards, stamps)  # type: ignore[no-untyped-call]
     return rows.view(*rows.shape[:2], boards.shape[3], -1).permute(0, 3, 1, 2)
+
+
+def warm_up() -> None:
+    convolve(np.zeros((1, 1, 1, 1), np.float32), torch.zeros(1, 3, 3))

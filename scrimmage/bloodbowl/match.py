@@ -4,24 +4,24 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scrimmage.bloodbowl.positions import legal_actions, pack
-from scrimmage.bloodbowl.table import Engine, NativeEngine, Table
+from scrimmage.bloodbowl.campaign import BloodBowlCampaign
 from scrimmage.compiled.jit import Array
 from scrimmage.errors import InputError
+from scrimmage.games.match import Match, Outcome
 from scrimmage.protocol.pb import bloodbowl_pb2 as pb
 from scrimmage.protocol.pb.campaign_pb2 import Result
-from scrimmage.settings.campaign import BloodBowlCampaign
 from scrimmage.settings.validation import validate
 
-from .match import Match, Outcome
+from .positions import legal_actions, pack
 from .recorder import Recorder
+from .table import Engine, NativeEngine, Table
 
 SEATS = (0, 1)
 
 
 def _engine(rules: BloodBowlCampaign) -> Engine:
     if rules.engine == "botbowl":
-        from scrimmage.bloodbowl.interop.engine import BotbowlEngine
+        from .interop.engine import BotbowlEngine
 
         return BotbowlEngine(rules.size, rules.games_per_trial, rules.raw_mask)
     return NativeEngine(rules.size, rules.games_per_trial, rules.raw_mask)
@@ -120,9 +120,3 @@ class BloodBowlMatch(Match):
         results = [self._result(ending) for ending in endings[0]]
         self._playing = np.union1d(playing[~ended], self._deal(playing[ended]))
         return self._outcome(endings, results)
-
-
-def warm_up() -> None:
-    """Load the compiled engine now, so that the first trial does not wait for it."""
-    match = BloodBowlMatch(pb.EnvironmentConfig(size=1).SerializeToString())
-    match.begin()

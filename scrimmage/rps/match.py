@@ -4,12 +4,12 @@ import hashlib
 from collections.abc import Sequence
 
 from scrimmage.errors import InputError
+from scrimmage.games.match import Match, Outcome
 from scrimmage.protocol.pb import rps_pb2 as pb
 from scrimmage.protocol.pb.campaign_pb2 import Recording, Result
 from scrimmage.replays import RULES
-from scrimmage.rps import BEATEN_BY, MAX_ROUNDS
 
-from .match import Match, Outcome
+from . import BEATEN_BY, MAX_ROUNDS
 
 DEFAULT_TARGET_SCORE = 3
 

@@ -1,0 +1,97 @@
+"""The network for fixed spaces: an actor and a critic, each dense, over a vector and the features of any images."""
+
+import itertools
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from scrimmage.learning.batches import Batch, FlatBatch
+from scrimmage.learning.spaces import Image, Spaces
+from scrimmage.settings.learners import ActorCritic
+
+from ..distributions import Categorical, Gaussian, like
+from ..scaling import ObservationScale
+from .base import Network
+
+
+class _Dense(nn.ModuleList):
+    """Orthogonal first weights, with a gain of its own for the last layer (Engstrom et al., 2020)."""
+
+    def __init__(self, widths: Sequence[int], last_gain: float) -> None:
+        layers = [nn.Linear(*pair) for pair in itertools.pairwise(widths)]
+        super().__init__(layers)
+        for layer in layers:
+            nn.init.orthogonal_(layer.weight, last_gain if layer is layers[-1] else 2**0.5)
+            nn.init.zeros_(layer.bias)
+        self._layers = layers
+
+    def forward(self, values: Tensor) -> Tensor:
+        for layer in self._layers[:-1]:
+            values = nn.functional.linear(values, layer.weight, layer.bias).tanh_()
+        return nn.functional.linear(values, self._layers[-1].weight, self._layers[-1].bias)
+
+
+def _convolutions(image: Image, layers: int, hidden: int) -> nn.Sequential:
+    stack, channels, (shapes, pixels) = nn.Sequential(), image.channels, image.convolutions(layers)
+    for kernels, side, stride, padding in shapes:
+        stack.extend([nn.Conv2d(channels, kernels, side, stride, padding), nn.ReLU(inplace=True)])
+        channels = kernels
+    stack.extend([nn.Flatten(), nn.Linear(channels * pixels, hidden), nn.ReLU(inplace=True)])
+    for layer in stack:
+        if isinstance(layer, nn.Conv2d | nn.Linear) and layer.bias is not None:
+            nn.init.kaiming_normal_(layer.weight)
+            nn.init.zeros_(layer.bias)
+    return stack
+
+
+class Flat(Network):
+    """A "cnn" shares its convolutions between the actor and the critic. An "mlp" takes the pixels as they are."""
+
+    def __init__(self, spaces: Spaces, settings: ActorCritic, heavy_type: torch.dtype | None) -> None:
+        super().__init__()
+        self._images, self._heavy_type, hidden = spaces.images, heavy_type, settings.hidden
+        convolved = spaces.images if settings.network == "cnn" else []
+        self.convolutions = nn.ModuleList(_convolutions(image, settings.layers, hidden) for image in convolved)
+        inputs = spaces.vector + (hidden * len(convolved) or spaces.pixels)
+        widths = [inputs, *[hidden] * (bool(spaces.vector) if convolved else settings.layers)]
+        self.actor = _Dense([*widths, sum(spaces.choices) or len(spaces.bounds)], 0.01)
+        self.critic = _Dense([*widths, 1], 1.0)
+        self.distribution = (
+            Categorical(spaces.choices) if spaces.choices else Gaussian(len(spaces.bounds), settings.initial_deviation)
+        )
+        scaled = settings.scale_observations and spaces.measured
+        self.observations = ObservationScale(spaces.vector, spaces.measured) if scaled else None
+
+    def _features(self, pixels: Tensor, weight: Tensor) -> list[Tensor]:
+        features = []
+        for place, own in enumerate(pixels.split([image.pixels for image in self._images], 1)):  # type: ignore[no-untyped-call]
+            image = self._images[place]
+            own = own.to(weight.dtype) * image.scale
+            if self.convolutions:
+                with torch.autocast("cpu", self._heavy_type, enabled=bool(self._heavy_type)):
+                    own = self.convolutions[place](
+                        own.view(-1, image.height, image.width, image.channels).permute(0, 3, 1, 2)
+                    )
+            features.append(own.to(weight.dtype))
+        return features
+
+    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        assert isinstance(batch, FlatBatch)
+        weight = self.actor._layers[0].weight
+        summary = like(weight, batch.vector)
+        if self.observations is not None:
+            summary = self.observations.forward(summary)
+        if self._images:
+            summary = torch.cat([summary, *self._features(like(weight, batch.pixels), weight)], 1)
+        return self.actor.forward(summary), summary
+
+    def observe(self, batch: Batch, returns: Tensor) -> None:
+        super().observe(batch, returns)
+        if self.observations is not None and isinstance(batch, FlatBatch):
+            self.observations.observe(like(returns, batch.vector))
+
+    def rescale(self) -> None:
+        super().rescale()
+        if self.observations is not None:
+            self.observations.update()

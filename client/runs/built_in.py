@@ -1,0 +1,100 @@
+"""The built-in campaigns, as the keys that they set."""
+
+from scrimmage.games.kind import Values
+
+_STEPS = {1: 300_000, 3: 600_000, 5: 800_000, 7: 1_000_000, 11: 1_200_000}
+_LEAGUE_STEPS = {1: 1_500_000, 3: 5_000_000, 5: 6_000_000, 7: 6_000_000, 11: 10_000_000}
+_LEAGUE_FIRST_STEPS = 1_000_000
+_TUTORIAL_STEPS = {1: 1_000_000, 3: 10_000_000, 5: 100_000_000, 7: 100_000_000, 11: 100_000_000}
+
+_A2C_TUTORIAL = {
+    "trials": 1,
+    "games_per_trial": 8,
+    "raw_mask": True,
+    "ask_forced": True,
+    "step_limit": 2000,
+    "evaluation": {"games": 100},
+    "rewards": {"win": 0, "potential": 0},
+    "learner": {
+        "network": "cnn",
+        "hidden": 256,
+        "optimizer": "rmsprop",
+        "learning_rate": 0.001,
+        "half_rate_steps": 0,
+        "steps_per_update": 20,
+        "gamma": 0.99,
+        "gae_lambda": 1,
+        "normalize_advantages": False,
+        "entropy_coef": 0.01,
+        "value_coef": 0.5,
+        "max_grad_norm": 0.05,
+    },
+}
+_DQN_TUTORIAL = {
+    "games": 1000,
+    "trials": 1,
+    "round_reward": 0,
+    "learner": {
+        "hidden": 24,
+        "learning_rate": 0.00025,
+        "gamma": 0.99,
+        "batch_size": 50,
+        "replay_size": 100_000,
+        "steps_per_update": 1,
+        "target_sync_steps": 1000,
+        "epsilon_end": 0.05,
+        "epsilon_steps": 1000,
+    },
+}
+_RPS = {"game": "rps", "opponent": "heuristic"}
+
+
+def _blood_bowl(size: int, steps: dict[int, int]) -> Values:
+    return {"game": "bloodbowl", "size": size, "steps": steps[size]}
+
+
+def _league(size: int) -> Values:
+    steps = _LEAGUE_STEPS[size]
+    return _blood_bowl(size, _LEAGUE_STEPS) | {
+        "opponent": "heuristic",
+        "trials": 3,
+        "games_per_trial": 192,
+        "rewards": {"potential": 0.02, "knocked_down": -0.05, "knocked_out": -0.1, "casualty": -0.2, "progress": 0},
+        "learner": {
+            "network": "planner",
+            "hidden": 48,
+            "learning_rate": 0.003,
+            "half_rate_steps": 0,
+            "steps_per_update": 12,
+            "gamma": 0.999,
+            "gae_lambda": 0.75,
+            "clip": 0.2,
+            "minibatches": 6,
+            "entropy_coef": 0.05,
+            "value_coef": 1,
+        },
+        "league": {"snapshot_steps": steps // 12},
+        "curriculum": {"first_steps": _LEAGUE_FIRST_STEPS if size > 3 else 0, "anneal_steps": steps, "shaping": 0.2},
+    }
+
+
+BUILT_IN: dict[str, tuple[str, Values]] = {  # by name: a description, and the keys
+    "rps": ("DQN against the heuristic player", _RPS | {"steps": 6000, "trials": 32}),
+    "rps-tutorial": ("the DQN tutorial's network and settings, 1,000 trials", _RPS | _DQN_TUTORIAL),
+    **{f"botbowl-{size}": (f"A2C against random, {size} a side", _blood_bowl(size, _STEPS)) for size in _STEPS},
+    **{
+        f"botbowl-{size}-league": (f"the champion's recipe: a league with the heuristic, {size} a side", _league(size))
+        for size in _STEPS
+    },
+    **{
+        f"botbowl-{size}-tutorial": (
+            f"the A2C tutorial's network and settings, {size} a side",
+            _blood_bowl(size, _TUTORIAL_STEPS) | _A2C_TUTORIAL,
+        )
+        for size in _STEPS
+    },
+}
+FAMILIES = {
+    "gymnasium:ID": "PPO on a Gymnasium environment, such as gymnasium:CartPole-v1",
+    "pettingzoo:ID": "PPO on a PettingZoo environment, such as pettingzoo:classic/connect_four-v3",
+}

@@ -1,0 +1,157 @@
+"""Blood Bowl as a kind of game."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from scrimmage.errors import InputError
+from scrimmage.games.kind import GameKind, Games, Scoring, Values
+from scrimmage.protocol.pb import bloodbowl_pb2 as pb
+from scrimmage.settings.learners import ActorCritic
+
+from .campaign import SIZES, BloodBowlCampaign, BloodBowlReplay
+
+if TYPE_CHECKING:
+    from scrimmage.games.match import Match
+    from scrimmage.learning.encoders import Encoder
+    from scrimmage.learning.policies import Policy
+    from scrimmage.learning.tick import Codec
+    from scrimmage.protocol.actor import Actor
+
+ENCODERS = {"scorer": "scorer-v1", "planner": "planner-v1", "cnn": "layers-v1"}  # by network
+_LEARNERS: dict[str, Values] = {
+    "a2c": {},
+    "ppo": {"clip": 0.2},
+    "dqn": {
+        "learning_rate": 0.002,
+        "gamma": 0.98,
+        "double": True,
+        "n_steps": 4,
+        "batch_size": 256,
+        "replay_size": 50_000,
+        "steps_per_update": 64,
+        "target_sync_steps": 2000,
+        "epsilon_steps": 50_000,
+        "max_grad_norm": 10.0,
+    },
+}
+
+
+class BloodBowl(GameKind[BloodBowlCampaign]):
+    name, actor_class, campaign = "bloodbowl", "coach", BloodBowlCampaign
+    rule_keys = ("game", "size", "engine", "raw_mask")
+    inherited_keys = ("game", "size")
+    compiled = True
+
+    def defaults(self, values: Values, algorithm: str | None) -> Values:
+        return {"learner": {"algorithm": algorithm or "a2c", "network": "scorer", **_LEARNERS[algorithm or "a2c"]}}
+
+    def size(self, rules: BloodBowlCampaign) -> int:
+        return rules.size
+
+    def scoring(self, rules: BloodBowlCampaign) -> Scoring:
+        return Scoring(True, "touchdowns", "TD")
+
+    def setting(self, rules: BloodBowlCampaign) -> str:
+        return f"at size {rules.size}" + (", cheats allowed" if rules.raw_mask else "")
+
+    def scripted(self, name: str) -> Callable[[int], "Actor"]:
+        from .messages import bot_actors
+        from .opponents import SCRIPTED
+
+        return bot_actors(SCRIPTED[name])
+
+    def champion(self, size: int | None) -> str:
+        if size not in SIZES:
+            raise InputError(f"there is no champion of size {size!r}; the sizes are 1, 3, 5, 7 and 11")
+        return f"botbowl-{size}"
+
+    def misfit(self, trained: BloodBowlCampaign, rules: BloodBowlCampaign) -> str | None:
+        if trained.learner.network == "cnn" and trained.size != rules.size:
+            return f"is a convolutional network for size {trained.size}, not {rules.size}"
+        return None
+
+    def common_rules(self, rules: BloodBowlCampaign, policies: Sequence[BloodBowlCampaign]) -> BloodBowlCampaign:
+        """The cheats are allowed only if every policy learned with them."""
+        cheating = policies and all(policy.raw_mask for policy in policies)
+        return rules.model_copy(update={"raw_mask": True}) if cheating else rules
+
+    def bot(self, rules: BloodBowlCampaign, policy: "Policy") -> Any:
+        from .opponents import TrainedCoach
+
+        return TrainedCoach(rules, policy)
+
+    def rules_at(self, rules: BloodBowlCampaign, steps: int) -> BloodBowlCampaign:
+        curriculum, rewards = rules.curriculum, rules.rewards
+        factor = curriculum.factor(curriculum.shaping, steps)
+        shaped = rewards.model_copy(update={name: factor * worth for name, worth in rewards if name != "win"})
+        size = curriculum.first_size if steps < curriculum.first_steps else rules.size
+        return rules.model_copy(update={"size": size, "rewards": shaped})
+
+    def changes_rules(self, rules: BloodBowlCampaign) -> bool:
+        return bool(rules.curriculum.first_steps or rules.curriculum.anneal_steps)
+
+    def first_stage(self, rules: BloodBowlCampaign) -> tuple[int, int] | None:
+        size, steps = rules.curriculum.first_size, rules.curriculum.first_steps
+        return (size, steps) if steps and size != rules.size else None
+
+    def evaluation_rules(self, rules: BloodBowlCampaign) -> BloodBowlCampaign:
+        return rules.model_copy(update={"step_limit": 0, "ask_forced": False})
+
+    def evaluation_width(self, rules: BloodBowlCampaign) -> int:
+        return 512 if rules.engine == "native" else 16
+
+    def config(self, rules: BloodBowlCampaign, games: Games, campaign: str) -> pb.EnvironmentConfig:
+        return pb.EnvironmentConfig(
+            size=rules.size,
+            slots=games.at_once,
+            first_game=games.first,
+            games=games.total,
+            seed=games.seed,
+            rewards=rules.rewards.model_dump(),
+            engine=rules.engine,
+            raw_mask=rules.raw_mask,
+            ask_forced=rules.ask_forced,
+            step_limit=rules.step_limit,
+            campaign=campaign,
+            recorded_slots=games.recorded,
+            tell_actions=games.told,
+        )
+
+    def match(self, config: bytes) -> "Match":
+        from .match import BloodBowlMatch
+
+        return BloodBowlMatch(config)
+
+    def warm_up(self) -> None:
+        self.match(pb.EnvironmentConfig(size=1).SerializeToString()).begin()
+
+    def codec(self) -> "Codec":
+        from .messages import BloodBowlCodec
+
+        return BloodBowlCodec()
+
+    def encoder_name(self, rules: BloodBowlCampaign) -> str:
+        return ENCODERS[rules.learner.network]
+
+    def encoder(self, rules: BloodBowlCampaign) -> "Encoder":
+        from .encoders.networks import ready
+
+        return ready(rules.learner.network, rules.size)
+
+    def examples(self) -> Sequence[BloodBowlCampaign]:
+        learners = (ActorCritic.model_validate({"network": network}) for network in ENCODERS)
+        return [BloodBowlCampaign(size=1, games_per_trial=1, learner=learner) for learner in learners]
+
+    def replay_class(self) -> type[BloodBowlReplay]:
+        return BloodBowlReplay
+
+    def is_flipped(self, rules: BloodBowlCampaign, number: int) -> bool:
+        return bool(number % 2)
+
+    def gif(self, replay: BloodBowlReplay, start: int, end: int | None) -> bytes:
+        from .animation import gif
+
+        return gif(replay, start, end)
+
+
+BLOOD_BOWL = BloodBowl()

@@ -1,0 +1,197 @@
+"""Environments side by side, and the arrays in which they show their agents."""
+
+import contextlib
+import functools
+import traceback
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from gymnasium import Space
+
+from scrimmage.errors import InputError
+from scrimmage.learning import Array
+from scrimmage.settings.validation import nearest
+
+from .campaign import Task
+from .flatten import MASK, Flattener, common_spaces, pick
+
+PLAYING, TERMINATED, TRUNCATED = 0, 1, 2
+ENTRY_POINTS = "gymnasium.envs"
+
+
+class EpisodeError(Exception):
+    """An environment has raised an exception, or broken its contract. With no `env`, any of them may have."""
+
+    def __init__(self, env: int | None, cause: str) -> None:
+        super().__init__(cause)
+        self.env = env
+
+
+def cause_of(error: Exception) -> str:
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__}: {error} ({Path(frame.filename).name}, line {frame.lineno})"
+
+
+@contextlib.contextmanager
+def blaming(env: int | None) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise EpisodeError(env, cause_of(error)) from None
+
+
+@functools.cache
+def _load_installed() -> None:
+    """Installed packages register their environments from an entry point, which names a function or a module."""
+    for point in entry_points(group=ENTRY_POINTS):
+        try:
+            if callable(register := point.load()):
+                register()
+        except Exception as error:
+            raise InputError(f"the entry point {point.name} of {ENTRY_POINTS} failed: {cause_of(error)}") from None
+
+
+def registered(task: Task, *registries: Iterable[str]) -> str:
+    """The id as a registry spells it. Without a version, it is the latest."""
+
+    def find() -> str | None:
+        wanted = task.id.lower().replace("_v", "-v")
+        found = [name for registry in registries for name in registry]
+        found = [name for name in found if wanted in (low := name.lower().replace("_v", "-v"), low.rpartition("-v")[0])]
+        return task.id if task.id in found else max(found, key=lambda name: (len(name), name), default=None)
+
+    if not find():
+        _load_installed()
+    if name := find():
+        return name
+    near = nearest(task.id, names := {name.lower(): name for registry in registries for name in registry})
+    hint = f"the nearest is {names[near]!r}" if near else "install the package that registers it"
+    raise InputError(f"{task.game}: no environment has that id; {hint}")
+
+
+@contextlib.contextmanager
+def making(task: Task) -> Iterator[None]:
+    """Word a failure to make an environment."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{task.game}: {str(error).removeprefix(f'{task.game}: ')}") from None
+    except Exception as error:
+        missing = f" ({error.__cause__})" if isinstance(error.__cause__, ImportError) else ""
+        raise InputError(f"cannot make {task.game}: {type(error).__name__}: {error}{missing}") from None
+
+
+class Bank(ABC):
+    """A slot is one agent of one environment: env * agents + agent. The arrays are the caller's to read and clear."""
+
+    id: str  # as its registry spells it
+    envs: Sequence[Any]
+    has_limit = False  # of its own, on the steps of an episode
+    seeds_episodes = True  # each is reset with a seed of its own
+
+    def __init__(self, count: int, agents: Sequence[tuple[Space[Any], Space[Any]]]) -> None:
+        self._flatteners: list[Flattener] = []  # by agent
+        for own in agents:
+            alike = (one for one in self._flatteners if (one.observation_space, one.action_space) == own)
+            self._flatteners.append(next(alike, None) or Flattener(*own))
+        self.spaces, self.agents = common_spaces(self._flatteners), len(agents)
+        self._mask_places = {one: one.mask_places(self.spaces) for one in self._flatteners}
+        slots = np.arange(count * self.agents)
+        self.rows = np.zeros(len(slots), self.spaces.row)
+        for slot in slots.tolist():
+            self.rows["mask"][slot, self._mask_places[self._flatteners[slot % self.agents]]] = True
+        if self.agents > 1:
+            self.rows["vector"][slots, slots % self.agents - self.agents] = 1
+        self.asked = np.zeros(len(slots), np.bool_)
+        self.rewards = np.zeros(len(slots))  # added up
+        self.endings = np.zeros(len(slots), np.int8)  # of those that have just ended, whose rows are then the last
+        self.over = np.zeros(count, np.bool_)
+
+    @abstractmethod
+    def reset(self, envs: Array, seeds: Array) -> None: ...
+
+    @abstractmethod
+    def step(self, slots: Array, values: Array) -> None:
+        """The slots that were asked, in order, and a row of `Spaces.dimensions` for each."""
+
+    def cut(self, envs: Array) -> None:
+        """Truncate their episodes where they stand."""
+        asked, endings = self.asked.reshape(-1, self.agents), self.endings.reshape(-1, self.agents)
+        endings[envs] = np.where(asked[envs], TRUNCATED, endings[envs])
+        asked[envs], self.over[envs] = False, True
+
+    def close(self) -> None:
+        for env in self.envs:
+            env.close()
+
+
+class SerialBank(Bank):
+    """Steps its environments one by one."""
+
+    def __init__(self, count: int, agents: Sequence[tuple[Space[Any], Space[Any]]]) -> None:
+        super().__init__(count, agents)
+        self._seen: dict[Flattener, list[tuple[int, Any, Any]]] = {one: [] for one in self._flatteners}
+
+    @abstractmethod
+    def _reset(self, env: int, seed: int) -> None: ...
+
+    @abstractmethod
+    def _step(self, env: int, actions: list[tuple[int, Any]]) -> None:
+        """With the slot and the action of each agent that was asked."""
+
+    def _see(self, slot: int, observation: Any, info: Any, mask: Any = None) -> None:
+        flattener = self._flatteners[slot % self.agents]
+        if flattener.choices and mask is None:
+            mask = observation[MASK] if flattener.has_mask else info.get(MASK) if isinstance(info, dict) else None
+        self._seen[flattener].append((slot, observation, mask))
+
+    def _fill(self, flattener: Flattener, seen: list[tuple[int, Any, Any]]) -> None:
+        slots, observations, masks = zip(*seen, strict=True)
+        at, places = np.array(slots), self._mask_places[flattener]
+        flattener.fill(
+            self.rows, at, self.spaces, lambda path: [pick(one, path) for one in observations] if path else observations
+        )
+        if any(mask is not None for mask in masks):
+            allowed = np.ones(len(places), np.bool_)
+            flat = [allowed if mask is None else np.hstack(mask) if isinstance(mask, tuple) else mask for mask in masks]
+            self.rows["mask"][at[:, None], places] = np.reshape(flat, (len(at), len(places)))
+        elif len(places):
+            self.rows["mask"][at[:, None], places] = True
+
+    def _flush(self) -> None:
+        """Rows are written for all environments at once, which costs far less than one by one."""
+        for flattener, seen in self._seen.items():
+            try:
+                if seen:
+                    self._fill(flattener, seen)
+            except (ValueError, TypeError, LookupError):
+                for one in seen:
+                    with blaming(one[0] // self.agents):
+                        self._fill(flattener, [one])
+                raise
+            seen.clear()
+
+    def reset(self, envs: Array, seeds: Array) -> None:
+        self.over[envs] = False
+        for env, seed in zip(envs.tolist(), seeds.tolist(), strict=True):
+            with blaming(env):
+                self._reset(env, seed)
+        self._flush()
+
+    def step(self, slots: Array, values: Array) -> None:
+        actions = {flattener: list(flattener.actions(values)) for flattener in self._seen}
+        by_env: dict[int, list[tuple[int, Any]]] = {}
+        for place, slot in enumerate(slots.tolist()):
+            env, agent = divmod(slot, self.agents)
+            by_env.setdefault(env, []).append((slot, actions[self._flatteners[agent]][place]))
+        self.asked[slots] = False
+        try:
+            for env, own in by_env.items():
+                self._step(env, own)
+        except Exception as error:
+            raise EpisodeError(env, cause_of(error)) from None
+        self._flush()

@@ -1,0 +1,86 @@
+"""The seam between a game and a network: observations become a batch, and choices become actions."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from . import Array
+from .batches import Batch, FlatBatch, OptionBatch
+from .spaces import Spaces
+from .tick import Tick
+
+
+class Facts(NamedTuple):
+    """An `OptionBatch` of float32 facts. What is seen of a position is its own facts, then those of its sets."""
+
+    situation: int
+    option: int
+    sets: tuple[int, int, int] | None = None  # how many sets, members of each, and facts about each member
+
+
+class Layers(NamedTuple):
+    """An `OptionBatch` whose options are indices of actions, and whose positions stay packed until they are needed."""
+
+    shape: tuple[int, int, int]  # layers, height, width
+    vector: int
+    actions: int
+    expand: Callable[[Array], tuple[Array, Array]]  # to float32 layers and vectors
+
+
+Inputs = Facts | Layers | Spaces
+
+Choose = Callable[[Batch, Array], Array]  # the choices for a batch, given its decisions' places in the tick
+Play = Callable[[Tick, Choose], Array]  # an action for each row of a tick
+
+
+class Encoded(NamedTuple):
+    batch: Batch
+    meanings: Array | None = None  # of an `OptionBatch`: the action that each option stands for
+
+
+class Encoder(ABC):
+    """Checkpoints hold its name, whose version goes up whenever older weights would misread its batches."""
+
+    inputs: Inputs
+    observation: np.dtype[np.generic]  # of one row of a tick
+
+    @abstractmethod
+    def encode(self, observations: Array) -> Encoded:
+        """What it returns holds until the next call."""
+
+    def actions(self, encoded: Encoded, choices: Array) -> Array:
+        assert isinstance(encoded.batch, OptionBatch)
+        assert encoded.meanings is not None
+        actions: Array = encoded.meanings[encoded.batch.starts + choices]
+        return actions
+
+    def start(self) -> Play:
+        """For one set of slots. An encoder whose choices take several actions keeps its plans in what it returns."""
+        return self._play
+
+    def _play(self, tick: Tick, choose: Choose) -> Array:
+        encoded = self.encode(tick.observations)
+        return self.actions(encoded, choose(encoded.batch, np.arange(len(tick.slots))))
+
+
+class FlatEncoder(Encoder):
+    """For observations that are the bytes of `Spaces.row`. A continuous choice from -1 to 1 spans its bounds."""
+
+    NAME = "flat-v1"
+
+    def __init__(self, spaces: Spaces) -> None:
+        self.inputs, self._row, self._discrete = spaces, spaces.row, bool(spaces.choices)
+        self.observation = np.dtype((np.uint8, self._row.itemsize))
+        self._low, self._high = map(np.array, spaces.limits())
+        bounded = np.isfinite(self._low) & np.isfinite(self._high)
+        low, high = np.where(bounded, self._low, -1), np.where(bounded, self._high, 1)
+        self._middle, self._reach = (low + high) / 2, (high - low) / 2
+
+    def encode(self, observations: Array) -> Encoded:
+        rows = observations.view(self._row)[:, 0]
+        return Encoded(FlatBatch(rows["vector"].copy(), rows["pixels"].copy(), rows["mask"].copy()))
+
+    def actions(self, encoded: Encoded, choices: Array) -> Array:
+        return choices if self._discrete else (self._middle + self._reach * choices).clip(self._low, self._high)
