@@ -209,20 +209,6 @@ def web(port: int, runs: Path, abandon_minutes: float, bind: str) -> None:
 
 
 @scrimmage.command()
-@click.argument("player")
-@click.option("--port", type=click.IntRange(0, 65535), default=5100, metavar="N", show_default=True)
-@click.option("--bind", default="127.0.0.1", metavar="ADDRESS", help="Listen here instead of on loopback.")
-@click.option("--name", default="Scrimmage", metavar="TEXT", show_default=True, help="Given if the organiser asks.")
-@click.option("--token", default="32", metavar="TEXT", show_default=True, help="What the organiser expects in answers.")
-@click.option("--seed", type=SEED, default=0, metavar="N", show_default=True)
-def entry(player: str, port: int, bind: str, name: str, token: str, seed: int) -> None:
-    """Serve a Bot Bowl entry until Ctrl-C. PLAYER is a run folder, a checkpoint file, random, heuristic or champion."""
-    from .entry import serve
-
-    serve(player, bind, port, name, token, seed)
-
-
-@scrimmage.command()
 @click.argument("replay", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--start", type=click.IntRange(0), default=0, metavar="N", help="The first move shown.")
 @click.option("--end", type=click.IntRange(0), metavar="N", help="The last move shown.  [default: the game's]")

@@ -1,8 +1,17 @@
 """The commands of `scrimmage` that are Blood Bowl's own."""
 
+import asyncio
+import contextlib
+import ipaddress
+import os
+import socket
 from pathlib import Path
 
 import click
+
+from scrimmage.errors import InputError, ScrimmageError
+
+BOT_BOWL_SIZE = 11
 
 
 @click.command()
@@ -17,3 +26,37 @@ def verify(files: tuple[Path, ...]) -> None:
         total += games
         click.echo(f"{file}: {games:,} games, {decisions:,} decisions")
     click.echo(f"All {total:,} games are identical.")
+
+
+def _listen(bind: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ipaddress.ip_address(bind).version == 6 else socket.AF_INET
+    except ValueError:
+        raise InputError(f"--bind takes an IP address, not {bind!r}") from None
+    try:
+        return socket.create_server((bind, port), family=family)
+    except OSError as error:
+        raise ScrimmageError(f"cannot listen on {bind}, port {port}: {os.strerror(error.errno or 0)}") from None
+
+
+@click.command()
+@click.argument("player")
+@click.option("--port", type=click.IntRange(0, 65535), default=5100, metavar="N", show_default=True)
+@click.option("--bind", default="127.0.0.1", metavar="ADDRESS", help="Listen here instead of on loopback.")
+@click.option("--name", default="Scrimmage", metavar="TEXT", show_default=True, help="Given if the organiser asks.")
+@click.option("--token", default="32", metavar="TEXT", show_default=True, help="What the organiser expects in answers.")
+@click.option("--seed", type=click.IntRange(0, 2**63 - 1), default=0, metavar="N", show_default=True)
+def entry(player: str, port: int, bind: str, name: str, token: str, seed: int) -> None:
+    """Serve a Bot Bowl entry until Ctrl-C. PLAYER is a run folder, a checkpoint file, random, heuristic or champion."""
+    # An organiser waits one second for the port, so it is opened first. A request then waits in its queue.
+    with _listen(bind, port) as listener, contextlib.suppress(KeyboardInterrupt):
+        print(f"Listening on {bind}, port {listener.getsockname()[1]}", flush=True)
+        os.environ.setdefault("OMP_NUM_THREADS", "1")  # one position at a time gains nothing from more
+        from .interop.agent import Contestant
+        from .interop.entry import Entry
+
+        contestant = Contestant(player, seed)
+        with contextlib.suppress(InputError):  # a network for another size alone is prepared by its first game
+            contestant.prepare(BOT_BOWL_SIZE)
+        click.echo(f"{player} is ready to play.", err=True)
+        asyncio.run(Entry(contestant, name, token).serve(listener))

@@ -26,6 +26,7 @@ RULE_OPTIONS: dict[str, tuple[tuple[object, ...], str]] = {  # of `eval`, for ke
     "engine": (("native", "botbowl"), "Blood Bowl's engine.  [default: native]"),
 }
 COMMANDS = {  # of `scrimmage`, that belong to one game: where each is, and what it does
+    "entry": ("scrimmage.bloodbowl.commands:entry", "Serve a Bot Bowl entry until Ctrl-C."),
     "verify": ("scrimmage.bloodbowl.commands:verify", "Replay botbowl recordings on the native engine."),
 }
 
