@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from scrimmage.bloodbowl.actions import Action
+from scrimmage.bloodbowl.analysis.moves import Move, moves
 from scrimmage.bloodbowl.presentation.playback import ONLY, copied, decoded
 from scrimmage.bloodbowl.recordings import coordinates
 from scrimmage.bloodbowl.rules import engine
-from scrimmage.bloodbowl.state import HOME, NOBODY, Declared, Prompt, Task, Turn
+from scrimmage.bloodbowl.state import HOME, NOBODY, ROW, Declared, Prompt, Task, Turn
 from scrimmage.compiled.jit import Array
 from scrimmage.errors import InputError
 
 from . import Json
-from .odds import survey
 from .words import BUTTONS, DECLARATIONS, ROLLS, SIDES, formation, label, who
 
 # A question, and help with it. `subject` is the player whom it is about.
@@ -70,15 +70,15 @@ def _buttons(games: Array) -> Iterator[Json]:
             yield {"label": name, "about": about, "plan": [action]}
 
 
-def _chances(g: Any, kind: int, square: int, chance: float, dice: int) -> str:
-    if kind == Action.BLOCK:
-        rolled = "1 die" if dice == 1 else f"{abs(dice)} dice, {'your' if dice > 0 else 'his'} choice"
-        return f"{chance:.0%} to knock him down ({rolled})"
-    if kind == Action.FOUL:
-        return f"{chance:.0%} to hurt him"
-    if kind == Action.PASS and not _is_team_mate(g, square):
-        return f"{chance:.0%} to be accurate"
-    return "no roll needed" if chance == 1 else f"{chance:.0%} to succeed"
+def _chances(g: Any, move: Move, square: int) -> str:
+    if move.kind == Action.BLOCK:
+        rolled = "1 die" if move.dice == 1 else f"{abs(move.dice)} dice, {'your' if move.dice > 0 else 'his'} choice"
+        return f"{move.chance:.0%} to knock him down ({rolled})"
+    if move.kind == Action.FOUL:
+        return f"{move.chance:.0%} to hurt him"
+    if move.kind == Action.PASS and not _is_team_mate(g, square):
+        return f"{move.chance:.0%} to be accurate"
+    return "no roll needed" if move.chance == 1 else f"{move.chance:.0%} to succeed"
 
 
 def _is_team_mate(g: Any, square: int) -> bool:
@@ -93,32 +93,18 @@ def _errand(g: Any, square: int) -> str:
     return "Pick up the ball" if square == g["ball"] and not g["in_air"] else "Move here"
 
 
-def _reachable(games: Array, first: list[int]) -> Json:
+def _reachable(games: Array, first: tuple[int, ...]) -> Json:
     """Where the active player can go and whom he can act on, by plans that begin with `first`."""
-    g, (paths, reach) = games[0], survey(games)
-    first = first if g["players"][g["active"]]["up"] else [*first, int(Action.STAND_UP)]
-    squares, previous, steps = paths["square"].tolist(), paths["previous"].tolist(), reach["steps"].tolist()
-
-    def choice(kind: int, square: int, path: int, last: list[int], chance: float) -> Json:
-        way = [path]
-        while way[0]:
-            way.insert(0, previous[way[0]])
-        deed = _errand(g, square) if kind == Action.MOVE else label(g, kind, square)
-        text = f"{deed}: {_chances(g, kind, square, chance, int(reach['dice'][square]))}"
-        plan, trail = [*first, *(steps[i] for i in way[1:]), *last], [coordinates(squares[i]) for i in way]
-        return _square(square, text, plan, "target" if last else "move", chance=round(chance, 4), trail=trail)
-
-    walks = [path for path in range(1, paths["count"]) if paths["safest"][squares[path]] == path]
-    shown = [choice(Action.MOVE, squares[path], path, [], float(paths["chance"][path])) for path in walks]
-    throws = []
-    for square in reach["action"].nonzero()[0].tolist():
-        action = int(reach["action"][square])
-        kind = decoded(games, action)[0]
-        target = choice(kind, square, int(reach["path"][square]), [action], float(reach["chance"][square]))
-        if kind == Action.PASS:
-            throws.append(target | {"kind": "move"})
-        if kind != Action.PASS or _is_team_mate(g, square):
-            shown.append(target)
+    g, shown, throws = games[0], [], []
+    for move in moves(games, first):
+        square, walks = (move.square[1] + 1) * ROW + move.square[0], move.kind == Action.MOVE
+        text = f"{_errand(g, square) if walks else label(g, move.kind, square)}: {_chances(g, move, square)}"
+        more = {"chance": round(move.chance, 4), "trail": list(map(list, move.path))}
+        choice = _square(square, text, list(move.actions), "move" if walks else "target", **more)
+        if move.kind == Action.PASS:
+            throws.append(choice | {"kind": "move"})
+        if move.kind != Action.PASS or _is_team_mate(g, square):
+            shown.append(choice)
     return {"title": who(g, g["active"]), "squares": shown, "throws": throws}
 
 
@@ -129,7 +115,7 @@ def preview(games: Array, action: int) -> Json:
     games = copied(games)
     engine.play(games, ONLY, ONLY + action)
     can_stand = any(kind == Action.STAND_UP for _, kind, _ in _legal(games))
-    return _reachable(games, [action]) | {"stand": [action, int(Action.STAND_UP)] if can_stand else None}
+    return _reachable(games, (action,)) | {"stand": [action, int(Action.STAND_UP)] if can_stand else None}
 
 
 def _declarations(games: Array) -> list[Json]:
@@ -146,7 +132,7 @@ def _declarations(games: Array) -> list[Json]:
 
 def _going_on(games: Array) -> Json:
     """With the active player or, finishing with him, with another."""
-    g, view = games[0], _reachable(games, [])
+    g, view = games[0], _reachable(games, ())
     taken = [choice["at"] for choice in view["squares"]]
     aims = any(choice["kind"] == "target" for choice in view["squares"])
     guide = DECLARATIONS[Declared(g["declared"])][1].removesuffix(" Once a turn.") if aims else "He may run on."

@@ -46,7 +46,7 @@ def test_a_carrier_is_offered_the_end_zone_his_team_mates_and_any_square_to_thro
     asked = prompt(scene.games)
     labels = {tuple(choice["at"]): choice["label"] for choice in asked["squares"]}
     assert labels[1, 8] == "Score a touchdown: no roll needed"
-    assert labels[3, 8] == "Throw the ball here: 44% to succeed"
+    assert labels[3, 8] == "Throw the ball here: 79% to succeed"
     assert {tuple(choice["at"]) for choice in asked["throws"]} == scene.squares(Action.PASS)
 
 

@@ -4,14 +4,13 @@ from typing import Annotated
 
 import numpy as np
 
-from scrimmage.bloodbowl.analysis.paths import Paths, best_run, explore
-from scrimmage.bloodbowl.rules.odds import GO_FOR_IT_TARGET, block_dice, chance
-from scrimmage.bloodbowl.rules.pitch import (
+from scrimmage.compiled.jit import Array, Record, rule
+
+from ..rules.pitch import (
     DIRECTIONS,
     GO_FOR_ITS,
     carrier,
     distance,
-    has_skill,
     lift,
     other,
     put,
@@ -19,8 +18,9 @@ from scrimmage.bloodbowl.rules.pitch import (
     team,
     to_end_zone,
 )
-from scrimmage.bloodbowl.state import MAX_PLAYERS, NOBODY, NOWHERE, SQUARES, Game, Place, Skill
-from scrimmage.compiled.jit import Array, Record, rule
+from ..state import MAX_PLAYERS, NOBODY, NOWHERE, SQUARES, Game, Place
+from .blocks import blitz_chance
+from .paths import Paths, best_run, explore
 
 LEAST_THREAT = 0.2  # longer odds are not searched
 
@@ -36,34 +36,16 @@ class Threats(Record):
 
 
 @rule
-def block_odds(g: Game, attacker: int, defender: int) -> tuple[int, float, float]:
-    """The dice, and the chances that only the defender falls and that the attacker does, if each picks his best."""
-    dice, blocks = block_dice(g, attacker, defender), has_skill(g, attacker, Skill.BLOCK)
-    good = (2 - has_skill(g, defender, Skill.DODGE) + (blocks and not has_skill(g, defender, Skill.BLOCK))) / 6
-    bad = (2 - blocks) / 6
-    if dice > 0:
-        return dice, 1 - (1 - good) ** dice, bad**dice
-    return dice, good**-dice, 1 - (1 - bad) ** -dice
-
-
-@rule
-def blitz_chance(paths: Paths, path: int) -> float:
-    """Of walking a path and then having the step that a block costs."""
-    left = paths.steps_left[path]
-    return float(0.0 if left <= -GO_FOR_ITS else paths.chance[path] * (chance(GO_FOR_IT_TARGET) if left < 1 else 1.0))
-
-
-@rule
 def can_move(g: Game, p: int) -> bool:
     return g.players[p].place == Place.PITCH and not g.players[p].stunned
 
 
 @rule
-def _to_ball(g: Game, paths: Paths, held: bool) -> tuple[float, int]:
+def _to_ball(g: Game, p: int, paths: Paths, held: bool) -> tuple[float, int]:
     best = (0.0, 0)
     for path in range(paths.count):
         if distance(paths.square[path], g.ball) == held:
-            odds = blitz_chance(paths, path) if held else paths.chance[path]
+            odds = blitz_chance(g, p, paths, path) if held else paths.chance[path]
             best = (odds, path) if odds > best[0] else best
     return best
 
@@ -100,7 +82,7 @@ def survey(g: Game, paths: Paths, threats: Threats) -> tuple[float, float]:
     for p in team(g, other(g.side)):
         if can_move(g, p) and distance(g.players[p].square, g.ball) <= steps_left(g, p) + GO_FOR_ITS:
             explore(g, p, paths, LEAST_THREAT, g.ball)
-            threats.to_ball[p], path = _to_ball(g, paths, holder != NOBODY)
+            threats.to_ball[p], path = _to_ball(g, p, paths, holder != NOBODY)
             if threats.to_ball[p]:
                 _mark_lane(threats, paths, path)
     return scoring, gain
@@ -119,7 +101,7 @@ def expose(g: Game, mover: int, paths: Paths, threats: Threats) -> None:
         threats.single[:] = 0
         explore(g, p, paths, LEAST_THREAT, NOWHERE)
         for path in range(paths.count):
-            square, odds = paths.square[path], blitz_chance(paths, path)
+            square, odds = paths.square[path], blitz_chance(g, p, paths, path)
             for direction in DIRECTIONS:
                 threats.single[square + direction] = max(threats.single[square + direction], odds)
         for square in range(SQUARES):

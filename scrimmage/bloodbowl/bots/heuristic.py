@@ -4,30 +4,26 @@ It keeps no plan. At each decision it values where each player could go or whom 
 touchdown, weighs that by the odds, and does the safest things first.
 """
 
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
 
-from scrimmage.bloodbowl.analysis.paths import Paths, best_run, explore, with_skill
-from scrimmage.compiled.jit import Array, kernel, rule
+from scrimmage.compiled.jit import Array, Record, kernel, rule
 
 from ..actions import Action, decode, index_of, y_of
+from ..analysis.blocks import Block, Blocks, find_blocks, surfs, who_falls
+from ..analysis.paths import Paths, Plan, best_run, can_end, explore, explore_action, lay, with_reroll
 from ..rules.blocking import FACES
 from ..rules.dice import noise
 from ..rules.flow import can_reroll
-from ..rules.odds import GO_FOR_IT_TARGET, block_dice, chance
 from ..rules.pitch import (
-    DIRECTIONS,
-    GO_FOR_ITS,
     ball_lies_on,
     carrier,
     distance,
     has_ball,
     has_skill,
-    holds,
     is_marked,
     markers,
-    move,
     on_pitch,
     other,
     to_end_zone,
@@ -40,11 +36,18 @@ FALL, FALL_WITH_BALL = 16.0, 55.0
 WORTH_DOING = 0.3
 LEAST_CHANCE = 0.15  # of the paths that it considers
 
-_WORST_FIRST = np.sort(FACES)
-_WITH_BLOCK = _WORST_FIRST[[0, 2, 3, 1, 4, 5]]  # when "both down" floors only the defender, it beats a push
 _CHOSEN = np.diff((np.arange(7) / 6) ** np.arange(4)[:, None])  # by dice: the chance that each rank is the highest
 
 Option = TypeVar("Option", bound=tuple[Any, ...])
+
+
+class _Desk(Record):
+    """Room for one decision's searches."""
+
+    paths: Annotated[Paths, Paths.dtype]
+    blocks: Annotated[Blocks, Blocks.dtype]
+    plan: Annotated[Plan, Plan.dtype]
+    values: Annotated[Array, (np.float64, (len(FACES),))]
 
 
 @rule
@@ -73,82 +76,94 @@ def _standing(g: Game, p: int, square: int) -> float:
 
 
 @rule
-def _fall_cost(g: Game, p: int) -> float:
+def _fall_cost(g: Game, p: int, blocking: bool) -> float:
     if has_ball(g, p):
-        unprotected = g.size == 1 or is_marked(g, p)  # so staying would not be safe either
+        unprotected = g.size == 1 or blocking or is_marked(g, p)  # so staying would not be safe either
         return 5.0 if g.round == ROUNDS else FALL_WITH_BALL / 2 if unprotected else FALL_WITH_BALL
     return FALL
 
 
 @rule
-def _face_worth(g: Game, attacker: int, defender: int, face: int) -> float:
-    """To the attacker."""
-    floored = SACK if has_ball(g, defender) else KNOCK_DOWN
-    if face == Action.SELECT_ATTACKER_DOWN:
-        return -_fall_cost(g, attacker) - KNOCK_DOWN
-    if face == Action.SELECT_BOTH_DOWN:
-        gain = 0.0 if has_skill(g, defender, Skill.BLOCK) else floored
-        return gain - (0.0 if has_skill(g, attacker, Skill.BLOCK) else _fall_cost(g, attacker) + KNOCK_DOWN)
-    if face == Action.SELECT_PUSH or (face == Action.SELECT_DEFENDER_STUMBLES and has_skill(g, defender, Skill.DODGE)):
-        return 1.0
-    return floored + 1.0
+def _face_worth(g: Game, attacker: int, defender: int, face: int, surfing: bool) -> float:
+    """To the attacker. A push is worth a little by itself."""
+    attacker_falls, falls = who_falls(g, attacker, defender, face, surfing)
+    gain = (SACK if has_ball(g, defender) else KNOCK_DOWN) * falls + (face >= Action.SELECT_PUSH)
+    return gain - (_fall_cost(g, attacker, True) + KNOCK_DOWN) * attacker_falls
 
 
 @rule
-def _block_worth(g: Game, attacker: int, defender: int) -> tuple[float, float]:
+def _block_worth(g: Game, p: int, block: Block, values: Array) -> tuple[float, float]:
     """The expected worth of the die that will be chosen, and the chance of staying up."""
-    dice = block_dice(g, attacker, defender)
+    for i, face in enumerate(FACES):  # an insertion sort, worst first
+        value, rank = _face_worth(g, p, g.at[block.target], face, block.surfs != 0), i
+        while rank and values[rank - 1] > value:
+            values[rank], rank = values[rank - 1], rank - 1
+        values[rank] = value
     worth, safety = 0.0, 0.0
-    both_down = _face_worth(g, attacker, defender, Action.SELECT_BOTH_DOWN)
-    for rank, face in enumerate(_WITH_BLOCK if both_down > 1 else _WORST_FIRST):
-        value, odds = _face_worth(g, attacker, defender, face), _CHOSEN[abs(dice), rank if dice > 0 else 5 - rank]
-        worth += odds * value
-        safety += odds * (value >= 0)
+    for rank, value in enumerate(values):
+        odds = _CHOSEN[abs(block.dice), rank if block.dice > 0 else 5 - rank]
+        worth, safety = worth + odds * value, safety + odds * (value >= 0)
     return worth, safety
 
 
 @rule
-def _best_block(g: Game, p: int, square: int) -> tuple[float, float, int]:
-    """The worth, the safety and the target's square, were the player to block from `square`."""
-    best = (-np.inf, 0.0, NOWHERE)
-    if markers(g, p, square):
-        origin = g.players[p].square
-        move(g, p, square)
-        for direction in DIRECTIONS:
-            if holds(g, square + direction, other(g.players[p].side), True):
-                worth, safety = _block_worth(g, p, g.at[square + direction])
-                best = _better(best, (worth, safety, square + direction))
-        move(g, p, origin)
+def _best_block(g: Game, p: int, desk: _Desk) -> tuple[float, float, int]:
+    """The worth and the safety of the player's best block from where he stands, and its place among the blocks."""
+    best = (-np.inf, 0.0, -1)
+    find_blocks(g, p, desk.paths, False, desk.blocks)
+    for i in range(desk.blocks.count):
+        worth, safety = _block_worth(g, p, desk.blocks.found[i], desk.values)
+        best = _better(best, (worth, safety, i))
     return best
 
 
 @rule
-def _plan(g: Game, p: int, blitzing: bool, paths: Paths) -> tuple[float, float, int]:
-    """The gain and the safety of the player's best path in `paths`, and the square of its first step or its block."""
-    here = _standing(g, p, g.players[p].square)
-    best, scoring_freely = (0.0, 1.0, NOWHERE), blitzing and has_ball(g, p) and best_run(g, p, paths)[0] > 0.8
-    for path in range(paths.count):
-        square, odds, first = paths.square[path] + 0, paths.chance[path], paths.first[path] + 0
-        if blitzing and not markers(g, p, square):
+def _gain(g: Game, p: int, paths: Paths, path: int) -> float:
+    """Of being at the end of a path, less a trifle for each step."""
+    square = paths.square[path]
+    fetches_in_range = square == g.ball and path > 0 and to_end_zone(g, g.side, square) <= paths.steps_left[path]
+    steps = paths.steps_left[0] - paths.steps_left[path]
+    return float(_standing(g, p, square) - 0.01 * steps + fetches_in_range * TOUCHDOWN / 2)
+
+
+@rule
+def _weigh(g: Game, p: int, odds: float, gain: float) -> tuple[float, float]:
+    """The expected gain, and the odds with half the help of a team re-roll."""
+    if odds == 1:
+        return gain, odds
+    odds = (odds + with_reroll(odds, can_reroll(g, g.side))) / 2
+    return odds * gain - (1 - odds) * _fall_cost(g, p, False), odds
+
+
+@rule
+def _best_move(g: Game, p: int, paths: Paths) -> tuple[float, float, int]:
+    """The gain and the safety of the player's best path, and that path."""
+    best, here = (0.0, 1.0, 0), _gain(g, p, paths, 0)
+    for path in range(1, paths.count):
+        if can_end(paths, path, paths.square[path]):
+            value, odds = _weigh(g, p, paths.chance[path], _gain(g, p, paths, path) - here)
+            best = _better(best, (value, odds, path))
+    return best
+
+
+@rule
+def _best_blitz(g: Game, p: int, desk: _Desk) -> tuple[float, float, int]:
+    """The gain and the safety of the player's best blitz, and its place among the blocks, or -1."""
+    paths = desk.paths
+    best, here = (0.0, 1.0, -1), _gain(g, p, paths, 0)
+    hemmed_in = has_ball(g, p) and best_run(g, p, paths)[0] <= 0.8
+    find_blocks(g, p, paths, True, desk.blocks)
+    for i in range(desk.blocks.count):
+        block = desk.blocks.found[i]
+        path = block.path
+        if paths.chance[path] < 0.5:
             continue
-        gain, safety = _standing(g, p, square) - here - 0.01 * (paths.steps_left[0] - paths.steps_left[path]), 1.0
-        if square == g.ball and path and to_end_zone(g, g.side, square) <= paths.steps_left[path]:
-            gain += TOUCHDOWN / 2
-        if blitzing:
-            if paths.steps_left[path] <= -GO_FOR_ITS or odds < 0.5 or (path and ball_lies_on(g, square)):
-                continue
-            worth, safety, target = _best_block(g, p, square)
-            if target == NOWHERE:
-                continue
-            odds *= chance(GO_FOR_IT_TARGET) if paths.steps_left[path] < 1 else 1.0
-            gain, first = worth + 0.3 * gain, first if path else target
-            if has_ball(g, p) and to_end_zone(g, g.side, square) < paths.steps_left[path] and not scoring_freely:
-                gain += TOUCHDOWN / 4  # he may clear his own way
-        if odds < 1:
-            odds = (odds + with_skill(odds, can_reroll(g, g.side))) / 2
-        value = odds * gain - (1 - odds) * _fall_cost(g, p)
-        if value > best[0]:
-            best = (value, odds * safety, first)
+        worth, safety = _block_worth(g, p, block, desk.values)
+        gain = worth + 0.3 * (_gain(g, p, paths, path) - here)
+        if hemmed_in and to_end_zone(g, g.side, paths.square[path]) < paths.steps_left[path]:
+            gain += TOUCHDOWN / 4  # he may clear his own way
+        value, odds = _weigh(g, p, block.arrival, gain)
+        best = _better(best, (value, odds * safety, i))
     return best
 
 
@@ -159,55 +174,63 @@ def _urgency(gain: float, safety: float) -> float:
 
 
 @rule
-def _best_use(g: Game, p: int, paths: Paths) -> tuple[float, float, int]:
+def _best_use(g: Game, p: int, desk: _Desk) -> tuple[float, float, int]:
     """The gain, the safety and the kind of the player's best action."""
     player = g.players[p]
-    explore(g, p, paths, LEAST_CHANCE, NOWHERE)
-    moving, safety, _ = _plan(g, p, False, paths)
+    explore(g, p, desk.paths, LEAST_CHANCE, NOWHERE)
+    moving, safety, _ = _best_move(g, p, desk.paths)
     best = (moving + (0.0 if player.up else STAND_UP), safety, Action.START_MOVE.value)
     if player.up and not g.spent[Declared.BLOCK.value]:
-        worth, safety, _ = _best_block(g, p, player.square)
+        worth, safety, _ = _best_block(g, p, desk)
         best = _better(best, (worth, safety, Action.START_BLOCK.value))
     if not g.spent[Declared.BLITZ.value]:
-        gain, safety, _ = _plan(g, p, True, paths)
+        gain, safety, _ = _best_blitz(g, p, desk)
         if gain > WORTH_DOING:  # the one blitz should go to the best target, so it weighs double
             best = _better(best, (2 * gain, safety, Action.START_BLITZ.value))
     return best
 
 
 @rule
-def _declare(g: Game, paths: Paths) -> int:
+def _declare(g: Game, desk: _Desk) -> int:
     best = (0.0, Action.END_TURN.value)
     for i in range(g.legal_count):
         kind, square = decode(g, g.legal[i])
         if kind == Action.START_MOVE:
-            gain, safety, kind = _best_use(g, g.at[square], paths)
+            gain, safety, kind = _best_use(g, g.at[square], desk)
             best = _better(best, (_urgency(gain, safety), index_of(g, kind, square)))
     return best[1]
 
 
 @rule
-def _act(g: Game, paths: Paths) -> int:
+def _first(g: Game, desk: _Desk, path: int, kind: int, square: int) -> int:
+    """The first action on the way."""
+    desk.plan.left = 0
+    lay(g, desk.paths, path, index_of(g, kind, square), desk.plan)
+    return int(desk.plan.actions[desk.plan.left - 1])
+
+
+@rule
+def _act(g: Game, desk: _Desk) -> int:
     p = g.active
     if not g.players[p].up:
         return Action.STAND_UP.value
+    explore_action(g, desk.paths, LEAST_CHANCE)
     if g.declared == Declared.BLOCK:
-        square = _best_block(g, p, g.players[p].square)[2]
+        place = _best_block(g, p, desk)[2]
     else:
-        explore(g, p, paths, LEAST_CHANCE, NOWHERE)
-        square = _plan(g, p, True, paths)[2] if g.declared == Declared.BLITZ and not g.has_blocked else NOWHERE
-        square = square or _plan(g, p, False, paths)[2]
-    if square == NOWHERE:
-        return Action.END_PLAYER_TURN.value
-    return index_of(g, Action.MOVE if g.at[square] == NOBODY else Action.BLOCK, square)
+        place = _best_blitz(g, p, desk)[2] if g.declared == Declared.BLITZ and not g.has_blocked else -1
+    if place >= 0:
+        return _first(g, desk, desk.blocks.found[place].path, Action.BLOCK, desk.blocks.found[place].target)
+    path = 0 if g.declared == Declared.BLOCK else _best_move(g, p, desk.paths)[2]
+    return _first(g, desk, path, Action.MOVE, desk.paths.square[path]) if path else Action.END_PLAYER_TURN.value
 
 
 @rule
 def _pick_die(g: Game) -> int:
-    chooser = 1 if g.block_dice > 0 else -1
+    chooser, surfing = 1 if g.block_dice > 0 else -1, surfs(g, g.active, g.target)
     best = (-np.inf, 0)
     for face in g.faces[: abs(g.block_dice)]:
-        best = _better(best, (chooser * _face_worth(g, g.active, g.target, face), face + 0))
+        best = _better(best, (chooser * _face_worth(g, g.active, g.target, face, surfing), face + 0))
     if g.prompt == Prompt.BLOCK_REROLL:
         if chooser * best[0] < (2.0 if has_ball(g, g.target) else 0.0):
             return Action.USE_REROLL.value
@@ -233,11 +256,11 @@ def _liking(g: Game, kind: int, square: int) -> float:
 
 
 @rule
-def _choose(g: Game, paths: Paths, bits: np.uint64) -> int:
+def _choose(g: Game, desk: _Desk, bits: np.uint64) -> int:
     if g.prompt == Prompt.TURN:
-        return _declare(g, paths)
+        return _declare(g, desk)
     if g.prompt == Prompt.ACTION:
-        return _act(g, paths)
+        return _act(g, desk)
     if g.prompt == Prompt.BLOCK_REROLL or g.prompt == Prompt.BLOCK_DIE:
         return _pick_die(g)
     if g.prompt == Prompt.SETUP:
@@ -257,5 +280,5 @@ def _choose_all(games: Array, slots: Array, seed: np.uint64, numbers: Array, scr
 
 def choose(games: Array, slots: Array, seed: int, numbers: Array) -> Array:
     actions = np.empty(len(slots), np.int64)
-    _choose_all(games, slots, np.uint64(seed), numbers, np.empty(1, Paths.dtype), actions)
+    _choose_all(games, slots, np.uint64(seed), numbers, np.empty(1, _Desk.dtype), actions)
     return actions

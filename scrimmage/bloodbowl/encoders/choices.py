@@ -10,29 +10,24 @@ from typing import NamedTuple
 import numpy as np
 
 from scrimmage.bloodbowl.actions import Action, decode, index_of, x_of, y_of
-from scrimmage.bloodbowl.analysis.paths import Paths, best_run, explore
-from scrimmage.bloodbowl.analysis.threats import Threats, blitz_chance, block_odds, expose
-from scrimmage.bloodbowl.rules.blocking import squares_behind
+from scrimmage.bloodbowl.analysis.blocks import Blocks, find_blocks, surfs, who_falls
+from scrimmage.bloodbowl.analysis.deliveries import best_delivery
+from scrimmage.bloodbowl.analysis.paths import Paths, best_run, explore, explore_action, is_fetching
+from scrimmage.bloodbowl.analysis.threats import Threats, expose
 from scrimmage.bloodbowl.rules.legal import is_legal
-from scrimmage.bloodbowl.rules.odds import BOMB, SHORT, action_chance, pass_range
 from scrimmage.bloodbowl.rules.pitch import (
     DIRECTIONS,
-    ball_lies_on,
     carrier,
     distance,
     exert_zones,
     has_ball,
-    has_skill,
     holds,
-    is_free,
     markers,
-    move,
-    on_pitch,
     other,
     team,
     to_end_zone,
 )
-from scrimmage.bloodbowl.state import NOBODY, NOWHERE, Declared, Game, Place, Prompt, Skill, Weather
+from scrimmage.bloodbowl.state import NOBODY, NOWHERE, Declared, Game, Place, Prompt
 from scrimmage.compiled.jit import I16, Array, Record, kernel, rule
 
 from .features import Fact, Option, describe_option, describe_player, describe_square, describe_step, nearest_player
@@ -95,14 +90,15 @@ class Desk(NamedTuple):
     offered: Array  # how many, as an array of one
     paths: Paths
     threats: Threats
+    blocks: Blocks
     nearest_unused: int
 
 
 @rule
-def explore_options(g: Game, p: int, paths: Paths) -> None:
+def least_chance(g: Game, p: int) -> float:
+    """Of the paths that a player is offered."""
     near_ball = distance(g.players[p].square, g.ball) <= 10 and (carrier(g) == NOBODY or has_ball(g, p))
-    desperate = near_ball or g.declared == Declared.BLITZ
-    explore(g, p, paths, LEAST_CHANCE_FOR_BALL if desperate else LEAST_CHANCE, NOWHERE)
+    return LEAST_CHANCE_FOR_BALL if near_ball or g.declared == Declared.BLITZ else LEAST_CHANCE
 
 
 @rule
@@ -154,76 +150,39 @@ def _offer_walk(g: Game, kind: int, aim: int, path: int, odds: float, desk: Desk
 
 
 @rule
-def is_fetching(g: Game, paths: Paths, path: int) -> bool:
-    return path > 0 and ball_lies_on(g, paths.square[path])
-
-
-@rule
 def _offer_moves(g: Game, desk: Desk) -> None:
     """The safest path to each square. To the ball also the shorter ones, which leave steps to carry it."""
     paths = desk.paths
     exert_zones(g, g.active, -1)  # he will not be there to guard his own destination
     for path in range(paths.count):
         square, fetching = paths.square[path], is_fetching(g, paths, path)
-        if paths.safest[square] == path or fetching:
+        if paths.safest[square] == path or (fetching and not paths.routed):
             c = _offer_walk(g, Action.MOVE, square, path, paths.chance[path], desk)
             c.fetches, c.scores = fetching, c.scores + fetching * c.end_zone
     exert_zones(g, g.active, 1)
 
 
 @rule
-def _block_from(g: Game, p: int, square: int, target: int) -> tuple[int, float, float]:
-    origin = g.players[p].square
-    move(g, p, square)
-    odds = block_odds(g, p, g.at[target])
-    move(g, p, origin)
-    return odds
-
-
-@rule
-def _surfs(g: Game, square: int, target: int) -> bool:
-    crowd = False
-    for behind in squares_behind(square, target):
-        if is_free(g, behind):
-            return False
-        crowd |= not on_pitch(g, behind)
-    return crowd
-
-
-@rule
 def _offer_blocks(g: Game, desk: Desk) -> None:
-    p, paths, blitzing = g.active, desk.paths, g.declared == Declared.BLITZ
-    for path in range(paths.count if blitzing else 1):
-        square, odds = paths.square[path], blitz_chance(paths, path) if blitzing else 1.0
-        if not odds or not markers(g, p, square) or is_fetching(g, paths, path):
-            continue
-        for direction in DIRECTIONS:
-            target = square + direction
-            if holds(g, target, other(g.side), True) and (odds > LEAST_CHANCE or target == g.ball or has_ball(g, p)):
-                c = _offer_walk(g, Action.BLOCK, target, path, odds, desk)
-                dice, floors, falls = _block_from(g, p, square, target)
-                c.block_dice, c.opposing_falls, c.own_falls = dice / 2, 2 * odds * floors, 4 * falls
-                c.sacks, c.surfs = c.opposing_falls * c.carries, _surfs(g, square, target)
+    find_blocks(g, g.active, desk.paths, g.declared == Declared.BLITZ, desk.blocks)
+    for i in range(desk.blocks.count):
+        block = desk.blocks.found[i]
+        if block.arrival > LEAST_CHANCE or block.target == g.ball or has_ball(g, g.active):
+            c = _offer_walk(g, Action.BLOCK, block.target, block.path, block.arrival, desk)
+            c.block_dice, c.own_falls = block.dice / 2, 4 * block.falls
+            c.opposing_falls, c.surfs = 2 * block.arrival * block.floors, block.surfs
+            c.sacks = c.opposing_falls * c.carries
 
 
 @rule
 def _offer_delivery(g: Game, kind: int, target: int, desk: Desk) -> None:
     """A pass, hand-off or foul, from wherever it is most likely to come off."""
-    p, paths, origin, best = g.active, desk.paths, desk.paths.square[0], (0.0, 0)
-    for path in range(paths.count):
-        square = paths.square[path]
-        in_range = pass_range(square, target) <= (SHORT if g.weather == Weather.BLIZZARD else BOMB)
-        possible = in_range if kind == Action.PASS else distance(square, target) == 1
-        if possible and paths.chance[path] > best[0] and not is_fetching(g, paths, path):
-            move(g, p, square)
-            odds = paths.chance[path] * action_chance(g, kind, target)
-            move(g, p, origin)
-            best = (odds, path) if odds > best[0] else best
-    if best[0]:
-        c, receiver = _offer_walk(g, kind, target, best[1], paths.chance[best[1]], desk), g.at[target]
-        c.completes = 2 * best[0]
+    p, origin, (odds, path) = g.active, desk.paths.square[0], best_delivery(g, kind, target, desk.paths)
+    if path >= 0:
+        c, receiver = _offer_walk(g, kind, target, path, desk.paths.chance[path], desk), g.at[target]
+        c.completes = 2 * odds
         if kind != Action.FOUL:
-            c.risk, c.risky, c.receiver_unused = 3 * (1 - best[0]), 1, not g.players[receiver].used
+            c.risk, c.risky, c.receiver_unused = 3 * (1 - odds), 1, not g.players[receiver].used
             c.ball_ground = (to_end_zone(g, g.side, origin) - to_end_zone(g, g.side, target)) / 4
             c.scores, c.opposing_zones = to_end_zone(g, g.side, target) == 0, markers(g, p, target) / 2
             c.in_time = in_time(g, receiver, target, turns_left(g, g.side) + 1 - g.players[receiver].used)
@@ -235,7 +194,7 @@ def _offer_action(g: Game, desk: Desk) -> None:
     p = g.active
     if has_ball(g, p):
         expose(g, p, desk.paths, desk.threats)
-    explore_options(g, p, desk.paths)
+    explore_action(g, desk.paths, least_chance(g, p))
     if g.declared == Declared.BLOCK or (g.declared == Declared.BLITZ and not g.has_blocked):
         _offer_blocks(g, desk)
     delivering = has_ball(g, p) and (g.declared == Declared.PASS or g.declared == Declared.HANDOFF)
@@ -280,21 +239,16 @@ def _describe_prospects(g: Game, c: Choice, p: int, desk: Desk) -> None:
 
 
 @rule
-def _best_block(g: Game, p: int, paths: Paths, blitzing: bool) -> tuple[float, float, float, bool]:
+def _best_block(g: Game, blocks: Blocks) -> tuple[float, float, float, bool]:
     """The likeliest knock-down and the chance of falling for it, the likeliest sack, and a push into the crowd."""
-    best, sack, surfs = (0.0, 1.0), 0.0, False
-    for path in range(paths.count if blitzing else 1):
-        square, odds = paths.square[path], blitz_chance(paths, path) if blitzing else 1.0
-        if not odds or not markers(g, p, square) or is_fetching(g, paths, path):
-            continue
-        for direction in DIRECTIONS:
-            target = square + direction
-            if holds(g, target, other(g.side), True) and (odds > best[0] or target == g.ball):
-                _, floors, falls = _block_from(g, p, square, target)
-                best = (odds * floors, 1 - odds * (1 - falls)) if odds * floors > best[0] else best
-                sack = max(sack, odds * floors) if has_ball(g, g.at[target]) else sack
-                surfs |= _surfs(g, square, target)
-    return best[0], best[1], sack, surfs
+    best, sack, surfing = (0.0, 1.0), 0.0, False
+    for i in range(blocks.count):
+        block = blocks.found[i]
+        floors = block.arrival * block.floors
+        surfing |= block.surfs != 0 and (block.arrival > best[0] or block.target == g.ball)
+        best = (floors, 1 - block.arrival * (1 - block.falls)) if floors > best[0] else best
+        sack = max(sack, floors) if has_ball(g, g.at[block.target]) else sack
+    return best[0], best[1], sack, surfing
 
 
 @rule
@@ -311,15 +265,16 @@ def _foul_chance(g: Game, paths: Paths) -> float:
 @rule
 def _offer_player(g: Game, p: int, desk: Desk) -> None:
     square, paths = g.players[p].square, desk.paths
-    explore_options(g, p, paths)
+    explore(g, p, paths, least_chance(g, p), NOWHERE)
     moving = _offer_declaration(g, Action.START_MOVE, p, desk)
     _describe_prospects(g, moving, p, desk)
     for kind in (Action.START_BLOCK.value, Action.START_BLITZ.value):
         if is_legal(g, index_of(g, kind, square)):
-            floors, falls, sack, surfs = _best_block(g, p, paths, kind == Action.START_BLITZ)
+            find_blocks(g, p, paths, kind == Action.START_BLITZ, desk.blocks)
+            floors, falls, sack, surfing = _best_block(g, desk.blocks)
             if floors:
                 c = _offer_declaration(g, kind, p, desk)
-                c.opposing_falls, c.own_falls, c.sacks, c.surfs = 2 * floors, 4 * falls, 2 * sack, surfs
+                c.opposing_falls, c.own_falls, c.sacks, c.surfs = 2 * floors, 4 * falls, 2 * sack, surfing
                 c.fetches, c.scores = moving.fetches, moving.scores
     if not g.spent[Declared.FOUL.value] and _foul_chance(g, paths):
         _offer_declaration(g, Action.START_FOUL, p, desk).risk = 3 * (1 - _foul_chance(g, paths))
@@ -330,10 +285,7 @@ def _offer_player(g: Game, p: int, desk: Desk) -> None:
 
 @rule
 def _describe_face(g: Game, c: Choice, face: int) -> None:
-    both = face == Action.SELECT_BOTH_DOWN
-    attacker = face == Action.SELECT_ATTACKER_DOWN or (both and not has_skill(g, g.active, Skill.BLOCK))
-    stumbles = face == Action.SELECT_DEFENDER_STUMBLES and not has_skill(g, g.target, Skill.DODGE)
-    defender = stumbles or face == Action.SELECT_DEFENDER_DOWN or (both and not has_skill(g, g.target, Skill.BLOCK))
+    attacker, defender = who_falls(g, g.active, g.target, face, surfs(g, g.active, g.target))
     own, opposing = (attacker, defender) if g.side == g.current else (defender, attacker)
     c.own_falls, c.opposing_falls = 4 * own, 2 * opposing
     c.sacks = 2 * (defender and g.side == g.current and has_ball(g, g.target))
@@ -380,6 +332,7 @@ def _encode(
     aims: Array,
     paths: Array,
     threats: Array,
+    blocks: Array,
 ) -> int:
     """Returns how many games there was room for."""
     start = 0
@@ -387,7 +340,7 @@ def _encode(
         if start + MAX_CHOICES > len(choices):
             return i
         g, nearest = games[i], nearest_player(games[i], games[i].side, games[i].ball, True)
-        desk = Desk(choices[start:], facts[start:], aims[start:], counts[i:], paths[0], threats[0], nearest)
+        desk = Desk(choices[start:], facts[start:], aims[start:], counts[i:], paths[0], threats[0], blocks[0], nearest)
         describe_outlook(g, outlooks[i], nearest, paths[0], threats[0])
         if g.prompt == Prompt.ACTION:
             _offer_action(g, desk)
@@ -402,7 +355,7 @@ class Describer:
 
     def __init__(self) -> None:
         self._facts, self._aims = np.empty((0, CHOICE_FACTS), np.float32), np.empty(0, Aim.dtype)
-        self._scratch = np.zeros(1, Paths.dtype), np.zeros(1, Threats.dtype)
+        self._scratch = np.zeros(1, Paths.dtype), np.zeros(1, Threats.dtype), np.zeros(1, Blocks.dtype)
 
     def __call__(self, games: Array) -> tuple[Array, Array, Array, Array]:
         """float32 facts by game, the number of choices in each, and float32 facts and aims by choice."""

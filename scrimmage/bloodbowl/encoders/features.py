@@ -6,7 +6,14 @@ import numpy as np
 
 from scrimmage.bloodbowl.actions import KINDS, Action, decode, y_of
 from scrimmage.bloodbowl.rules.flow import can_reroll
-from scrimmage.bloodbowl.rules.odds import STAND_UP_COST, action_chance, block_dice
+from scrimmage.bloodbowl.rules.odds import (
+    STAND_UP_COST,
+    action_chance,
+    block_dice,
+    follows_route,
+    shown_chance,
+    shown_dice,
+)
 from scrimmage.bloodbowl.rules.pitch import (
     DIRECTIONS,
     GO_FOR_ITS,
@@ -242,10 +249,12 @@ def describe_option(g: Game, o: Option, index: int, nearest_unused: int) -> None
         describe_player(g, o, there, nearest_unused)
     if Action.PUSH <= kind <= Action.HANDOFF:
         describe_step(g, o, g.subject, square)
+    walks = follows_route(g, kind, square)
     if Action.MOVE <= kind <= Action.HANDOFF:
-        o.risk = 2 * (1 - action_chance(g, kind, square))
+        deed = 1.0 if walks and kind <= Action.BLOCK else action_chance(g, kind, square)
+        o.risk = 2 * (1 - deed * (shown_chance(g, kind, square) if walks else 1.0))
     if kind == Action.BLOCK:
-        o.block_dice = block_dice(g, g.active, there) / 2
+        o.block_dice = (shown_dice(g, square) if walks else block_dice(g, g.active, there)) / 2
     elif (kind == Action.START_BLOCK or kind == Action.START_BLITZ) and markers(g, there, square):
         o.block_dice = _best_dice(g, there) / 2
 

@@ -6,8 +6,9 @@ from typing import Annotated
 import numpy as np
 
 from scrimmage.bloodbowl.actions import y_of
+from scrimmage.bloodbowl.analysis.blocks import block_odds
 from scrimmage.bloodbowl.analysis.paths import Paths
-from scrimmage.bloodbowl.analysis.threats import Threats, block_odds, survey
+from scrimmage.bloodbowl.analysis.threats import Threats, survey
 from scrimmage.bloodbowl.rules.pitch import DIRECTIONS, carrier, distance, holds, markers, on_pitch, other, to_end_zone
 from scrimmage.bloodbowl.state import MAX_PLAYERS, MOVEMENT, NOBODY, NOWHERE, ROUNDS, Game, Place, Role, Weather
 from scrimmage.compiled.jit import Array, Record, rule

@@ -1,31 +1,15 @@
 """Carrying out a choice that takes several actions. A plan ends with its player's action, or at any other question."""
 
-from typing import Annotated
-
-import numpy as np
-
-from scrimmage.bloodbowl.actions import Action, decode, index_of
-from scrimmage.bloodbowl.analysis.paths import Paths
+from scrimmage.bloodbowl.actions import Action, decode
+from scrimmage.bloodbowl.analysis.paths import Paths, add, explore_action, is_fetching, lay
+from scrimmage.bloodbowl.analysis.paths import Plan as Plan
 from scrimmage.bloodbowl.rules.legal import is_legal
 from scrimmage.bloodbowl.state import Game, Prompt
-from scrimmage.compiled.jit import I16, I32, Array, Record, kernel, rule
+from scrimmage.compiled.jit import Array, kernel, rule
 
-from .choices import NO_PATH, Aim, explore_options, is_fetching
+from .choices import NO_PATH, Aim, least_chance
 
 UNDECIDED = -1
-LONGEST = 14  # standing up, ten steps and a last action, with room to spare
-
-
-class Plan(Record):
-    actions: Annotated[Array, (np.int16, (LONGEST,))]  # last first
-    left: I16
-    due: I32  # the game's count of decisions at which the next one is to be played
-
-
-@rule
-def _add(plan: Plan, action: int) -> None:
-    plan.actions[plan.left] = action
-    plan.left += 1
 
 
 @rule
@@ -38,16 +22,12 @@ def _take(g: Game, plan: Plan) -> int:
 def _lay(g: Game, aim: Aim, paths: Paths, plan: Plan) -> None:
     plan.left, path = 0, aim.path + 0
     if path == NO_PATH:
-        _add(plan, aim.action)
+        add(plan, aim.action)
         return
-    explore_options(g, g.active, paths)
-    if not is_fetching(g, paths, path):  # with the ball in hand, he decides again
-        _add(plan, Action.END_PLAYER_TURN.value if decode(g, aim.action)[0] == Action.MOVE else aim.action)
-    while path:
-        _add(plan, index_of(g, Action.MOVE, paths.square[path]))
-        path = paths.previous[path] + 0
-    if not g.players[g.active].up:
-        _add(plan, Action.STAND_UP)
+    explore_action(g, paths, least_chance(g, g.active))
+    if decode(g, aim.action)[0] == Action.MOVE and not is_fetching(g, paths, path):  # with the ball, he decides again
+        add(plan, Action.END_PLAYER_TURN)
+    lay(g, paths, path, aim.action, plan)
 
 
 @kernel

@@ -6,7 +6,7 @@ from scrimmage.compiled.jit import rule
 
 from ..actions import Action, x_of, y_of
 from ..state import ARMOUR, STRENGTH, Declared, Game, Turn, Weather
-from .pitch import DIRECTIONS, ball_lies_on, holds, is_marked, markers, steps_left
+from .pitch import DIRECTIONS, ball_lies_on, distance, holds, is_marked, markers, steps_left
 
 AGILITY_TARGET = 4
 GO_FOR_IT_TARGET = 2
@@ -24,7 +24,7 @@ _RANGES = np.array(
     [[sum(dy >= len(reach) or dx > reach[dy] for reach in _REACH) for dx in range(28)] for dy in range(17)], np.int8
 )
 # The chance of reaching each total on 2D6.
-_AT_LEAST = np.array([sum(a + b >= total for a in range(1, 7) for b in range(1, 7)) / 36 for total in range(13)])
+_AT_LEAST = np.array([sum(a + b >= total for a in range(1, 7) for b in range(1, 7)) / 36 for total in range(14)])
 
 
 @rule
@@ -36,6 +36,12 @@ def agility_target(modifier: int) -> int:
 @rule
 def chance(target: int) -> float:
     return (7 - target) / 6
+
+
+@rule
+def at_least(total: int) -> float:
+    """On 2D6."""
+    return float(_AT_LEAST[min(13, max(0, total))])
 
 
 @rule
@@ -81,6 +87,12 @@ def pass_modifier(g: Game, p: int, target: int) -> int:
 
 
 @rule
+def is_fumble(die: int, modifier: int) -> bool:
+    """Of a throw that is not accurate."""
+    return die == 1 or die + modifier <= 1
+
+
+@rule
 def assists(g: Game, p: int, enemy_square: int, other_markers: int) -> int:
     """Standing team-mates of `p` who are next to the enemy's square and in at most so many tackle zones."""
     count = 0
@@ -113,6 +125,11 @@ def block_dice(g: Game, attacker: int, defender: int) -> int:
 def foul_assists(g: Game, fouler: int, victim: int) -> int:
     """Net assists. Quirk: one tackle zone does not stop an assist, though the victim exerts none."""
     return assists(g, fouler, g.players[victim].square, 1) - assists(g, victim, g.players[fouler].square, 1)
+
+
+@rule
+def armour_target(g: Game, fouler: int, victim: int) -> int:
+    return int(ARMOUR[g.players[victim].role] + 1 - foul_assists(g, fouler, victim))
 
 
 @rule
@@ -149,8 +166,7 @@ def action_chance(g: Game, kind: int, square: int) -> float:
         throw = chance(agility_target(pass_modifier(g, p, square)))
         return throw * chance(catch_target(g, g.at[square], True)) if holds(g, square, g.side, True) else throw
     if kind == Action.FOUL:
-        victim = g.at[square]
-        return float(_AT_LEAST[min(12, max(2, ARMOUR[g.players[victim].role] + 1 - foul_assists(g, p, victim)))])
+        return at_least(min(12, armour_target(g, p, g.at[square])))  # quirk: botbowl shows a 12 as enough
     return 0.0
 
 
@@ -159,6 +175,12 @@ def is_routed(g: Game, kind: int) -> bool:
     """Does this kind of action come with a path, in `routes`?"""
     walks = g.pathfinding != 0 and g.turn != Turn.QUICK_SNAP and g.declared != Declared.BLOCK
     return walks and Action.MOVE <= kind <= Action.HANDOFF and kind != Action.PASS
+
+
+@rule
+def follows_route(g: Game, kind: int, square: int) -> bool:
+    """Quirk: a neighbour is blocked, fouled or handed to on the spot, even if the path that was shown goes round."""
+    return is_routed(g, kind) and (kind == Action.MOVE or distance(g.players[g.active].square, square) > 1)
 
 
 @rule

@@ -8,7 +8,7 @@ from .ball import ACCURATE, LOOSE, come_down, gain_ball, random_direction, trave
 from .dice import roll
 from .flow import ask, passes, report, schedule, second_chance
 from .incidents import Cause, Incident, log, log_team, reaches
-from .odds import agility_target, pass_modifier
+from .odds import agility_target, is_fumble, pass_modifier
 from .pitch import holds, other, team
 
 INTERCEPTION_TARGET = 6
@@ -79,7 +79,7 @@ def throw(g: Game, step: Step) -> None:
             schedule(g, Task.CHECK_POSSESSION)
             come_down(g, ACCURATE)
             return
-        failure = FUMBLED if die == 1 or die + modifier <= 1 else INACCURATE
+        failure = FUMBLED if is_fumble(die, modifier) else INACCURATE
         if failure == FUMBLED:
             report(g, Event.FUMBLE, p)
             log(g, Incident.FUMBLE, p)

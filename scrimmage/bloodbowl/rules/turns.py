@@ -10,9 +10,9 @@ from .flow import ask, report, schedule
 from .incidents import Incident, log, log_team
 from .injuries import foul, recover
 from .movement import lay_path, stand_up, take_step
-from .odds import is_routed
+from .odds import follows_route
 from .passing import hand_off, start_pass
-from .pitch import distance, other, send_to, team
+from .pitch import other, send_to, team
 
 
 @rule
@@ -151,15 +151,12 @@ def end_action(g: Game) -> None:
 
 @rule
 def act(g: Game, kind: int, square: int) -> None:
-    """One decision in the active player's action. Only moving, standing up and a blitz's block let it go on.
-
-    Quirk: a neighbour is blocked, fouled or handed to on the spot, even if the path that was shown goes round.
-    """
+    """One decision in the active player's action. Only moving, standing up and a blitz's block let it go on."""
     g.just_declared = False
     blitzing = kind == Action.BLOCK and g.declared == Declared.BLITZ
     goes_on = blitzing or kind == Action.MOVE or kind == Action.STAND_UP
     schedule(g, Task.CONTINUE_ACTION if goes_on else Task.END_ACTION)
-    if is_routed(g, kind) and (kind == Action.MOVE or distance(g.players[g.active].square, square) > 1):
+    if follows_route(g, kind, square):
         lay_path(g, kind, square)
     else:
         perform(g, kind, square)
