@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from . import engine, rps, soak, training
+from . import engine, forward, rps, soak, training
 from .harness import SCRIMMAGE, Bench, Figure, at_most
 
 
@@ -23,6 +23,7 @@ ROWS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "start-up": start_up,
     "engine": engine.engine,
     "gym": engine.gym,
+    "forward-model": forward.forward_model,
     "throughput": training.throughput,
     "tutorials": training.tutorials,
     "trials": rps.trials,

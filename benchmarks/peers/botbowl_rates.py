@@ -1,4 +1,4 @@
-"""Print botbowl's steps a second: `botbowl_rates.py engine|gym|pathfinding|a2c SIZE [THREADS]`."""
+"""Print botbowl's steps a second: `botbowl_rates.py engine|gym|pathfinding|forward|a2c SIZE [NUMBER]`."""
 
 import importlib
 import multiprocessing
@@ -42,6 +42,25 @@ def gym(size: int, pathfinding: bool = False) -> float:
 def pathfinding(size: int) -> float:
     importlib.import_module("botbowl.core.pathfinding.cython_pathfinding")  # it would fall back on plain Python
     return gym(size, pathfinding=True)
+
+
+def forward(size: int, tried: int) -> float:
+    """Its forward model: a step and its revert, for so many of RandomBot's actions at each position of random play."""
+    from botbowl import RandomBot
+
+    env, bot, steps, elapsed = BotBowlEnv(EnvConf(size=size), 0, away_agent="human"), RandomBot("random", 0), 0, 0.0
+    while elapsed < SECONDS:
+        env.reset(skip_observation=True)
+        (game := env.game).enable_forward_model()
+        while not game.state.game_over:
+            actions, root = [bot.act(game) for _ in range(tried)], game.get_step()
+            began = time.perf_counter()
+            for action in actions:
+                game.step(action)
+                game.revert(root)
+            steps, elapsed = steps + tried, elapsed + time.perf_counter() - began
+            game.step(actions[0])
+    return steps / elapsed
 
 
 def a2c(size: int, threads: int) -> float:

@@ -5,10 +5,11 @@ from typing import Any
 
 from scrimmage.bloodbowl.actions import Action
 from scrimmage.bloodbowl.analysis.moves import Move, moves
-from scrimmage.bloodbowl.presentation.playback import ONLY, copied, decoded
+from scrimmage.bloodbowl.presentation.playback import ONLY, copied
 from scrimmage.bloodbowl.recordings import coordinates
 from scrimmage.bloodbowl.rules import engine
 from scrimmage.bloodbowl.state import HOME, NOBODY, ROW, Declared, Prompt, Task, Turn
+from scrimmage.bloodbowl.views import decoded
 from scrimmage.compiled.jit import Array
 from scrimmage.errors import InputError
 

@@ -9,9 +9,10 @@ from collections.abc import Sequence
 from scrimmage.bloodbowl.actions import Action
 from scrimmage.bloodbowl.campaign import BloodBowlCampaign, BloodBowlReplay
 from scrimmage.bloodbowl.positions import pack
-from scrimmage.bloodbowl.presentation.playback import ONLY, Decision, decisions, decoded
+from scrimmage.bloodbowl.presentation.playback import ONLY, Decision, decisions
 from scrimmage.bloodbowl.recordings import coordinates
 from scrimmage.bloodbowl.state import Declared, Prompt
+from scrimmage.bloodbowl.views import decoded
 from scrimmage.errors import InputError, ScrimmageError
 from scrimmage.games.registry import parse_campaign
 from scrimmage.protocol.pb.campaign_pb2 import Opinion, Result

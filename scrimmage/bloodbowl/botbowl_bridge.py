@@ -14,6 +14,7 @@ from scrimmage.compiled.jit import Array
 from scrimmage.errors import InputError
 
 from .actions import Action, simple_count
+from .pending import infer_all
 from .rules import engine
 from .state import (
     AGILITY,
@@ -254,8 +255,9 @@ def to_record(game: Foreign, decisions: int, raw_mask: bool = False, pathfinding
 
 
 def to_position(game: Foreign, decisions: int, raw_mask: bool = False, pathfinding: bool = False) -> Array:
-    """A game that waits for a decision or is over, as an array of one `Game` to look at, not to play on."""
+    """A game that waits for a decision or is over, as an array of one `Game` like those of `unpack`."""
     engine.refresh(games := to_record(game, decisions, raw_mask, pathfinding))
+    infer_all(games)
     return games
 
 

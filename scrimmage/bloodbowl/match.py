@@ -12,6 +12,7 @@ from scrimmage.protocol.pb import bloodbowl_pb2 as pb
 from scrimmage.protocol.pb.campaign_pb2 import Result
 from scrimmage.settings.validation import validate
 
+from .pending import gather
 from .positions import legal_actions, pack
 from .recorder import Recorder
 from .table import Engine, NativeEngine, Table
@@ -63,6 +64,7 @@ class BloodBowlMatch(Match):
     def _observe(self, slots: Array, endings: list[pb.Ending]) -> bytes:
         table = self._table
         counts, legal = legal_actions(table.games, slots)
+        pending_counts, pending = gather(table.games, slots)
         return pb.Observation(
             slots=slots.astype("<u2").tobytes(),
             games=table.numbers[slots].tobytes(),
@@ -72,6 +74,8 @@ class BloodBowlMatch(Match):
             legal=legal.tobytes(),
             endings=endings,
             played=self._played,
+            pending_counts=pending_counts.tobytes(),
+            pending=pending.tobytes(),
         ).SerializeToString()
 
     def _outcome(self, endings: Sequence[list[pb.Ending]], results: Sequence[Result]) -> Outcome:

@@ -6,7 +6,7 @@ from scrimmage.compiled.jit import Array, kernel, rule
 from scrimmage.errors import InputError
 from scrimmage.learning.tick import NO_ENDINGS, Endings, Tick
 
-from .actions import x_of, y_of
+from .pending import infer, on_board
 from .rules.legal import list_legal
 from .rules.pitch import distance, on_pitch, rebuild
 from .state import (
@@ -47,7 +47,7 @@ def as_tick(
 
 
 def unpack(positions: Array) -> Array:
-    """Games that can be looked at and asked for their legal actions, but not played on."""
+    """Games with dice of their own. At the prompts that need `pending.complete`, the engine refuses to play on."""
     games = np.empty(len(positions), Game.dtype)
     _bytes_of(games)[:, :POSITION_BYTES] = positions
     if not _restore(games):
@@ -80,11 +80,6 @@ def _gather_legal(games: Array, slots: Array, legal: Array) -> None:
 
 
 @rule
-def _on_board(g: Game, square: int) -> bool:
-    return x_of(square) < g.width and 0 <= y_of(square) < g.height
-
-
-@rule
 def _can_be_pushed(g: Game) -> bool:
     square = g.players[g.subject].square
     return on_pitch(g, square) and distance(square, g.square) == 1
@@ -100,14 +95,14 @@ def _is_possible(g: Game) -> bool:
         return False
     for p in range(2 * g.roster):
         player = g.players[p]
-        placed = _on_board(g, player.square) if player.place == Place.PITCH else player.square == NOWHERE
+        placed = on_board(g, player.square) if player.place == Place.PITCH else player.square == NOWHERE
         if not placed or player.side != p // g.roster or not 0 <= player.role <= Role.LINEMAN or player.moves < 0:
             return False
     for p in (g.active, g.subject, g.target):
         if not NOBODY <= p < 2 * g.roster:
             return False
     for square in (g.ball, g.square):
-        if square != NOWHERE and not _on_board(g, square):
+        if square != NOWHERE and not on_board(g, square):
             return False
     acting = g.active != NOBODY and g.players[g.active].place == Place.PITCH
     pushed = g.subject != NOBODY and g.players[g.subject].place == Place.PITCH and g.square != NOWHERE
@@ -128,7 +123,7 @@ def _restore(games: Array) -> bool:
     for i in range(len(games)):
         if not _is_possible(games[i]):
             return False
-        games[i].logging, games[i].log_count = False, 0
+        infer(games[i])
         rebuild(games[i])
         list_legal(games[i])
     return True

@@ -26,10 +26,12 @@ class Record:
 
     if TYPE_CHECKING:
         dtype: np.dtype[np.void]
+        offsets: dict[str, int]
 
     def __init_subclass__(cls) -> None:
         hints = get_type_hints(cls, include_extras=True)
         cls.dtype = np.dtype([(name, get_args(hint)[1]) for name, hint in hints.items()], align=True)
+        cls.offsets = {name: field[1] for name, field in dict(cls.dtype.fields or {}).items()}
 
 
 class _Rule(CPUDispatcher):  # type: ignore[misc]
@@ -72,3 +74,28 @@ def _on_stack(_: Any, dtype: Any) -> Any:
 
 # In compiled code: an uninitialised record of a dtype, which lasts until the calling function returns.
 on_stack: Callable[[np.dtype[np.void]], Any] = intrinsic(_on_stack)
+
+
+def _copy_bytes(_: Any, target: Any, source: Any, start: Any, stop: Any) -> Any:
+    def copy(context: Any, builder: Any, _: Any, given: Any) -> Any:
+        to, origin = (cgutils.pointer_add(builder, record, given[2], cgutils.voidptr_t) for record in given[:2])
+        cgutils.raw_memcpy(builder, to, origin, builder.sub(given[3], given[2]), 1)
+        return context.get_dummy_value()
+
+    return numba.void(target, target, numba.int64, numba.int64), copy
+
+
+# In compiled code: copy a range of bytes, which is not checked, to a record from another of its dtype.
+copy_bytes: Callable[[Any, Any, int, int], None] = intrinsic(_copy_bytes)
+
+
+def _record_in(_: Any, buffer: Any, dtype: Any) -> Any:
+    def point(context: Any, builder: Any, _: Any, given: Any) -> Any:
+        data = context.make_array(buffer)(context, builder, given[0]).data
+        return builder.bitcast(data, context.get_value_type(dtype.dtype))
+
+    return numba.core.typing.signature(dtype.dtype, buffer, dtype), point
+
+
+# In compiled code: the record that a bytearray holds. Its length is not checked.
+record_in: Callable[[bytearray, np.dtype[np.void]], Any] = intrinsic(_record_in)

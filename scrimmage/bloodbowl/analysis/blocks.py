@@ -80,11 +80,10 @@ def find_blocks(g: Game, p: int, paths: Paths, blitzing: bool, blocks: Blocks) -
             continue
         move(g, p, square)
         for direction in DIRECTIONS:
-            if holds(g, square + direction, other(g.players[p].side), True) and can_end(
-                paths, path, square + direction
-            ):
-                block, defender = blocks.found[blocks.count], g.at[square + direction]
-                block.arrival, block.path, block.target = arrival, path, square + direction
+            target = square + direction
+            if holds(g, target, other(g.players[p].side), True) and can_end(paths, path, target):
+                block, defender = blocks.found[blocks.count], g.at[target]
+                block.arrival, block.path, block.target = arrival, path, target
                 block.dice, block.floors, block.falls = block_odds(g, p, defender)
                 block.surfs = surfs(g, p, defender)
                 blocks.count += 1

@@ -5,7 +5,7 @@ from scrimmage.compiled.jit import rule
 from ..actions import Action
 from ..rules.odds import agility_target, armour_target, at_least, can_throw, catch_target, chance, pass_modifier
 from ..rules.passing import INTERCEPTION_TARGET, can_intercept
-from ..rules.pitch import distance, has_skill, holds, move, other, team
+from ..rules.pitch import distance, has_skill, holds, move, other, set_standing, team
 from ..state import Game, Skill
 from .paths import ROUNDING, Paths, can_end, goes_on, with_reroll
 
@@ -48,7 +48,8 @@ def delivery_chance(g: Game, kind: int, target: int, least: float = 0.0) -> floa
 @rule
 def best_delivery(g: Game, kind: int, target: int, paths: Paths) -> tuple[float, int]:
     """The best chance of the walk and the delivery together, and its path: -1 if no path leads to one."""
-    p, best = g.active, (-1.0, -1)
+    p, best, up = g.active, (-1.0, -1), g.players[g.active].up != 0
+    set_standing(g, p, True)  # he will be, and his tackle zones hinder assists
     for path in range(paths.count):
         square, arrival = paths.square[path], paths.chance[path]
         if arrival <= best[0] or not can_end(paths, path, square if kind == Action.PASS else target):
@@ -59,4 +60,5 @@ def best_delivery(g: Game, kind: int, target: int, paths: Paths) -> tuple[float,
             odds = arrival * delivery_chance(g, kind, target, best[0] / arrival)
             move(g, p, paths.square[0])
             best = (odds, path) if odds > best[0] + ROUNDING else best
+    set_standing(g, p, up)
     return max(0.0, best[0]), best[1]

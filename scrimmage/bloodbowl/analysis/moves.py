@@ -8,16 +8,14 @@ import numpy as np
 from scrimmage.compiled.jit import I8, I16, Array, Record, kernel, rule
 
 from ..actions import Action, index_of
-from ..recordings import coordinates
 from ..rules.odds import can_throw
 from ..rules.pitch import has_ball, holds, move, on_pitch, other
 from ..state import SQUARES, Declared, Game
+from ..views import Square, point
 from .blocks import Blocks, find_blocks
 from .deliveries import best_delivery, delivery_chance
 from .paths import MOST_STEPS, ROUNDING, Chance, Paths, Plan, explore_action, lay
 from .rebounds import Flight, receipt_chance
-
-Square = tuple[int, int]
 
 
 class Move(NamedTuple):
@@ -111,25 +109,12 @@ def _search(games: Array, searches: Array) -> None:
                 _note_delivery(g, search, Action.PASS, square)
 
 
-def _at(square: int) -> Square:
-    x, y = coordinates(square)
-    return x, y
-
-
 def moves(games: Array, first: tuple[int, ...] = ()) -> list[Move]:
     """For a game, as an array of one, that asks for the active player's next action. Each plan begins with `first`."""
     searches = np.empty(1, _Search.dtype)
     _search(games, searches)
-    return [
-        Move(
-            Action(kind),
-            _at(square),
-            odds,
-            tuple(map(_at, trail[steps::-1].tolist())),
-            (*first, *actions[:left][::-1].tolist()),
-            dice,
-        )
-        for odds, (actions, left, _), trail, steps, square, kind, dice in searches["found"][
-            0, : searches["count"][0]
-        ].tolist()
-    ]
+    found, rows = [], searches["found"][0, : searches["count"][0]].tolist()
+    for odds, (actions, left, _), trail, steps, square, kind, dice in rows:
+        path, plan = tuple(map(point, trail[steps::-1].tolist())), (*first, *actions[:left][::-1].tolist())
+        found.append(Move(Action(kind), point(square), odds, path, plan, dice))
+    return found

@@ -46,7 +46,7 @@ def _words(name: str) -> str:
     return name.lower().replace("_", " ")
 
 
-def _heading(game: Any) -> list[str]:
+def heading(game: Any) -> list[str]:
     (home, away), rerolls, side = game["teams"]["score"], game["teams"]["rerolls"], game["side"]
     waiting = "game over" if side == NOBODY else f"{SIDE_NAMES[side]} to decide: {_words(Prompt(game['prompt']).name)}"
     weather = _words(Weather(game["weather"]).name)
@@ -71,7 +71,7 @@ def as_text(game: Any) -> str:
         cells[y][x][2] = "*"
     columns = "  " + "".join(f"{x:2} " for x in range(width))
     rows = [f"{y:2}" + "".join(map("".join, row)) for y, row in enumerate(cells)]
-    return "".join(line.rstrip() + "\n" for line in [*_heading(game), columns, *rows])
+    return "".join(line.rstrip() + "\n" for line in [*heading(game), columns, *rows])
 
 
 @functools.cache
@@ -114,7 +114,7 @@ def _piece(across: float, down: float, fill: str | None, rim: str, label: str = 
     return image.reduce(SMOOTHING)
 
 
-def as_image(game: Any, heading: Sequence[str] = ()) -> Image.Image:
+def as_image(game: Any, lines: Sequence[str] = ()) -> Image.Image:
     """Home is blue. Fallen players lie flat, and used ones have a grey rim."""
     width = int(game["width"])
     image = _field(width, int(game["height"])).copy()
@@ -122,7 +122,7 @@ def as_image(game: Any, heading: Sequence[str] = ()) -> Image.Image:
     def place(piece: Image.Image, x: float, y: float) -> None:
         image.paste(piece, (_left(width) + round(x * CELL), HEADER + round(y * CELL)), piece)
 
-    ImageDraw.Draw(image).multiline_text((8, 6), "\n".join(heading), LINES, font(15))
+    ImageDraw.Draw(image).multiline_text((8, 6), "\n".join(lines), LINES, font(15))
     for figure in _figures(game):
         rim = ACTIVE if figure.active else USED if figure.used else LINES
         kit, label = (KITS if figure.up else FALLEN_KITS)[figure.side], figure.initial + "z" * figure.stunned
@@ -138,4 +138,4 @@ def as_image(game: Any, heading: Sequence[str] = ()) -> Image.Image:
 
 def as_picture(game: Any) -> Array:
     """uint8 [height, width, 3]."""
-    return np.array(as_image(game, _heading(game)))
+    return np.array(as_image(game, heading(game)))

@@ -5,12 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scrimmage.bloodbowl.actions import decode
 from scrimmage.bloodbowl.campaign import BloodBowlReplay
 from scrimmage.bloodbowl.log import Incident
 from scrimmage.bloodbowl.state import NOBODY
 from scrimmage.bloodbowl.table import NativeEngine
-from scrimmage.compiled.jit import Array, kernel
+from scrimmage.compiled.jit import Array
 from scrimmage.errors import InputError
 
 ONLY = np.zeros(1, np.int64)  # the slot
@@ -18,12 +17,6 @@ ONLY = np.zeros(1, np.int64)  # the slot
 
 def copied(games: Array) -> Array:
     return games.view(np.uint8).copy().view(games.dtype)  # NumPy copies plain bytes far faster than records
-
-
-@kernel
-def decoded(games: Array, action: int) -> tuple[int, int]:
-    """The kind and the square."""
-    return decode(games[0], action)
 
 
 class Decision(NamedTuple):

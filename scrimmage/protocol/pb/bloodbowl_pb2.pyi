@@ -124,6 +124,8 @@ class Observation(_message.Message):
     LEGAL_FIELD_NUMBER: _builtins.int
     ENDINGS_FIELD_NUMBER: _builtins.int
     PLAYED_FIELD_NUMBER: _builtins.int
+    PENDING_COUNTS_FIELD_NUMBER: _builtins.int
+    PENDING_FIELD_NUMBER: _builtins.int
     slots: _builtins.bytes
     """uint16: a game keeps its slot until it ends"""
     games: _builtins.bytes
@@ -136,6 +138,10 @@ class Observation(_message.Message):
     """uint16: how many entries of `legal` belong to the game"""
     legal: _builtins.bytes
     """uint16: botbowl's flat action indices, game after game"""
+    pending_counts: _builtins.bytes
+    """uint8: how many entries of `pending` belong to the game"""
+    pending: _builtins.bytes
+    """6 bytes each: rules still to run that the position does not imply, to play on from it"""
     @_builtins.property
     def endings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Ending]:
         """games that ended since the last tick; their slots may already hold new games"""
@@ -155,10 +161,12 @@ class Observation(_message.Message):
         legal: _builtins.bytes = ...,
         endings: _abc.Iterable[Global___Ending] | None = ...,
         played: _abc.Iterable[Global___Played] | None = ...,
+        pending_counts: _builtins.bytes = ...,
+        pending: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["endings", b"endings", "games", b"games", "legal", b"legal", "legal_counts", b"legal_counts", "played", b"played", "positions", b"positions", "rewards", b"rewards", "slots", b"slots"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["endings", b"endings", "games", b"games", "legal", b"legal", "legal_counts", b"legal_counts", "pending", b"pending", "pending_counts", b"pending_counts", "played", b"played", "positions", b"positions", "rewards", b"rewards", "slots", b"slots"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
