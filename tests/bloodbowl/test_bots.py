@@ -9,7 +9,7 @@ from bloodbowl.scenes import POW, PUSH, before_setup, home_turn
 
 from scrimmage.bloodbowl import positions
 from scrimmage.bloodbowl.actions import Action
-from scrimmage.bloodbowl.opponents import SCRIPTED
+from scrimmage.bloodbowl.opponents import SCRIPTED, start
 from scrimmage.bloodbowl.state import BOARDS
 
 DRAWS = 20_000
@@ -21,10 +21,11 @@ def frequencies(scene):
 
 
 @pytest.mark.parametrize("name", SCRIPTED)
-@pytest.mark.parametrize("raw_mask", [False, True])
+@pytest.mark.parametrize(("raw_mask", "pathfinding"), [(False, False), (True, False), (False, True), (True, True)])
 @pytest.mark.parametrize("size", BOARDS)
-def test_a_bot_chooses_legally_whatever_the_batch_and_leaves_the_games_alone(name, raw_mask, size):
-    bot, table, rng = SCRIPTED[name], dealt(size, 4, size, raw_mask), np.random.default_rng(size)
+def test_a_bot_chooses_legally_whatever_the_batch_and_leaves_the_games_alone(name, raw_mask, pathfinding, size):
+    bot, rng = SCRIPTED[name], np.random.default_rng(size)
+    table = dealt(size, 4, size, raw_mask, pathfinding=pathfinding)
     for slots in unfinished(table):
         before = positions.pack(table.games, slots)
         choices = bot(table.games, slots, 7, table.numbers[slots])
@@ -54,11 +55,12 @@ def test_the_random_bot_sets_up_for_its_role():
     assert frequencies(scene.play(Action.FORMATION_1)) == {Action.FORMATION_3: 0.5, Action.FORMATION_4: 0.5}
 
 
-@pytest.mark.parametrize("size", BOARDS)
-def test_the_heuristic_beats_the_random_bot_on_both_sides(size):
-    table, games = dealt(size, 20, seed=3), np.arange(20)
+@pytest.mark.parametrize("pathfinding", [False, True])
+@pytest.mark.parametrize(("name", "size"), [*(("heuristic", size) for size in BOARDS), ("champion", 3)])
+def test_a_good_player_beats_the_random_bot_on_both_sides(name, size, pathfinding):
+    table, games, good = dealt(size, 20, seed=3, pathfinding=pathfinding), np.arange(20), start(name, size)
     for slots in unfinished(table):
         ours = table.sides[slots] == slots % 2
-        for name, theirs in (("heuristic", slots[ours]), ("random", slots[~ours])):
-            table.play(theirs, SCRIPTED[name](table.games, theirs, 3, table.numbers[theirs]))
+        for bot, theirs in ((good, slots[ours]), (SCRIPTED["random"], slots[~ours])):
+            table.play(theirs, bot(table.games, theirs, 3, table.numbers[theirs]))
     assert (table.scores[games, games % 2] > table.scores[games, 1 - games % 2]).sum() >= 19
