@@ -1,4 +1,4 @@
-"""The CNN's sparse layers and the fused RMSprop against PyTorch's own, and each run's own thread count."""
+"""The CNN's sparse layers and the fused optimizers against PyTorch's own, and each run's own thread count."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,10 +8,11 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scrimmage.a2c_agent import sparse, threads
-from scrimmage.a2c_agent.learner import rmsprop
-from scrimmage.a2c_agent.networks import build
-from scrimmage.bloodbowl.positions import opening_position, unpack
+from scrimmage.a2c_agent import threads
+from scrimmage.a2c_agent.networks import build, sparse
+from scrimmage.a2c_agent.optimizer import Optimizer
+from scrimmage.bloodbowl.encoders.networks import LayersEncoder
+from scrimmage.bloodbowl.positions import opening_position
 from scrimmage.client.runs.campaigns import load
 
 SEEDS, SIDES = st.integers(0, 2**32 - 1), st.integers(1, 6)
@@ -48,31 +49,37 @@ def test_an_input_that_is_not_a_number_is_not_skipped():
 
 @pytest.mark.parametrize("size", [1, 5])
 def test_a_frozen_cnn_computes_what_the_learning_one_does(size):
-    network = build(load(f"botbowl-{size}-tutorial"))
-    batch, _ = network.look(unpack(opening_position(size)))
+    encoder = LayersEncoder(size)
+    network, (batch, _) = (
+        build(load(f"botbowl-{size}-tutorial"), encoder.inputs),
+        encoder.encode(opening_position(size)),
+    )
     learning, frozen = network(batch), network.double()(batch)
     torch.testing.assert_close(learning, frozen, check_dtype=False, atol=1e-5, rtol=1e-5)
 
 
 def test_bfloat16_changes_only_the_rounding():
-    campaign = load("botbowl-1-tutorial")
-    exact, rounded = build(campaign), build(campaign, torch.bfloat16)
-    batch, _ = exact.look(unpack(opening_position(1)))
+    campaign, encoder = load("botbowl-1-tutorial"), LayersEncoder(1)
+    exact, rounded = build(campaign, encoder.inputs), build(campaign, encoder.inputs, torch.bfloat16)
+    batch, _ = encoder.encode(opening_position(1))
     for network in (exact, rounded):
         network(batch)[1].sum().backward()
     torch.testing.assert_close(rounded(batch), exact(batch), atol=0.01, rtol=0.05)
     assert torch.cosine_similarity(rounded.first.weight.grad.flatten(), exact.first.weight.grad.flatten(), 0) > 0.98
 
 
-@given(SEEDS, st.sampled_from([1e-9, 1e-4, 1.0]))
-def test_the_fused_rmsprop_is_rmsprop(seed, scale):
+@pytest.mark.parametrize(("name", "reference"), [("rmsprop", torch.optim.RMSprop), ("adam", torch.optim.Adam)])
+@given(SEEDS, st.sampled_from([1e-9, 1e-4, 1.0]), st.sampled_from([1.0, 4.0]))
+def test_a_fused_optimizer_is_torchs_own_even_across_a_save(name, reference, seed, scale, divisor):
     torch.manual_seed(seed)
     ours, theirs = (torch.nn.Parameter(torch.zeros(37)) for _ in range(2))
-    optimizers = rmsprop([ours]), torch.optim.RMSprop([theirs], lr=1e-3)
+    saved, other = {}, reference([theirs], lr=1e-3)
     for _ in range(5):
-        ours.grad = theirs.grad = scale * torch.randn(37) * (torch.rand(37) < 0.7)
-        for optimizer in optimizers:
-            optimizer.step()
+        theirs.grad = scale * torch.randn(37) * (torch.rand(37) < 0.7)
+        (optimizer := Optimizer([ours], name)).restore(saved)
+        optimizer.step([theirs.grad * divisor], 1e-3, torch.tensor(divisor))
+        saved = optimizer.tensors()
+        other.step()
     torch.testing.assert_close(ours, theirs, atol=1e-7, rtol=1e-5)
 
 

@@ -132,7 +132,7 @@ def test_a_tutorial_run_stored_in_format_1_keeps_every_tensor(stack, tmp_path):
         (("train", "rps", "--minutes", "nan"), "minutes cannot be nan"),
         (("train",), "either a CAMPAIGN or --resume"),
         (("eval", "."), "no checkpoint that opens"),
-        (("eval", "random", "--game", "rps", "--size", "3"), "--size is only for Blood Bowl"),
+        (("eval", "random", "--game", "rps", "--size", "3"), "size is not an option of rps"),
         (("eval", "~no-such-user/run"), "unknown player '~no-such-user/run'"),
         (("services", "enviroment"), "the nearest is 'environment'"),
         (("verify", __file__), "not a readable recording"),

@@ -1,28 +1,30 @@
 import numpy as np
 import pytest
 import torch
-from test_learner_resume import CAMPAIGNS, lessons
+from test_learner_resume import CAMPAIGNS, minibatches
 
-from scrimmage.a2c_agent.learner import Learner
+from scrimmage.a2c_agent.learner import ActorCriticLearner
 from scrimmage.errors import InputError
 
 
 def on(device, name, tensors):
     campaign = CAMPAIGNS[name]
     learner = campaign.learner.model_copy(update={"device": device, "precision": "float32"})
-    return Learner(campaign.model_copy(update={"learner": learner}), tensors)
+    return ActorCriticLearner(campaign.model_copy(update={"learner": learner}), tensors)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 @pytest.mark.parametrize("name", ["scorer", "planner", "cnn"])
 def test_a_gpu_is_taken_learns_as_the_cpu_does_and_hands_its_run_back(name):
     gpu, cpu = on("auto", name, {}), on("cpu", name, {})
-    lesson = lessons(gpu, CAMPAIGNS[name].size, 0)[0]
+    minibatch = minibatches(gpu, CAMPAIGNS[name].size, 0)[0]
     assert gpu.device.type == "cuda"
-    assert gpu.backward(lesson) == pytest.approx(cpu.backward(lesson), rel=1e-2, abs=1e-3)
-    for ours, theirs in zip(gpu.gradients(), cpu.gradients(), strict=True):
+    losses = ([one.item() for one in learner.backward(minibatch)] for learner in (gpu, cpu))
+    assert next(losses) == pytest.approx(next(losses), rel=1e-2, abs=1e-3)
+    for ours, theirs in zip(gpu.shared(), cpu.shared(), strict=True):
         torch.testing.assert_close(ours.cpu(), theirs, rtol=1e-2, atol=1e-3)
-    gpu.step(60)
+    gpu.step()
+    gpu.conclude(60)
     np.testing.assert_equal(on("cuda", name, on("cpu", name, gpu.tensors()).tensors()).tensors(), gpu.tensors())
 
 

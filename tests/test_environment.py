@@ -8,14 +8,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scrimmage.bloodbowl.bots.random import choose
-from scrimmage.bloodbowl.messages import read_tick, write_actions
+from scrimmage.bloodbowl.match import BloodBowlMatch
+from scrimmage.bloodbowl.messages import BloodBowlCodec
 from scrimmage.bloodbowl.positions import POSITION_BYTES, opening_position, unpack
-from scrimmage.environment.bloodbowl import BloodBowlMatch
-from scrimmage.environment.rps import RpsMatch
 from scrimmage.errors import InputError
-from scrimmage.heuristic_agent.service import win_stay_lose_shift
 from scrimmage.protocol.pb import bloodbowl_pb2, rps_pb2
 from scrimmage.protocol.pb.rps_pb2 import PAPER, ROCK, SCISSORS
+from scrimmage.rps.bots import win_stay_lose_shift
+from scrimmage.rps.match import RpsMatch
 from scrimmage.settings.campaign import MAX_GAMES_PER_TRIAL
 
 
@@ -58,13 +58,12 @@ def play_out(match):
     """Results by game; and for the first actor, the rewards that it was sent and its sides, by game."""
     outcome, results, paid, sides, in_slot = match.begin(), {}, {}, {}, {}
     while True:
-        ticks = [read_tick(observation) for observation in outcome.observations]
-        for ending in ticks[0].endings:
-            game = in_slot.pop(ending.slot)
-            paid[game] += ending.reward
+        ticks = [BloodBowlCodec().read(observation, 0, False) for observation in outcome.observations]
+        for slot, reward in zip(ticks[0].endings.slots, ticks[0].endings.rewards, strict=True):
+            paid[in_slot.pop(slot)] += reward
         own = ticks[0]
         for slot, game, reward, side in zip(
-            own.slots, own.numbers, own.rewards, unpack(own.positions)["side"], strict=True
+            own.slots, own.numbers, own.rewards, unpack(own.observations)["side"], strict=True
         ):
             in_slot[slot], paid[game] = game, paid.get(game, 0) + reward
             sides.setdefault(game, set()).add(side)
@@ -72,7 +71,10 @@ def play_out(match):
         if outcome.over:
             return results, paid, sides
         outcome = match.step(
-            [write_actions(choose(unpack(t.positions), np.arange(len(t.slots)), 1, t.numbers)) for t in ticks]
+            [
+                BloodBowlCodec().write(choose(unpack(t.observations), np.arange(len(t.slots)), 1, t.numbers))
+                for t in ticks
+            ]
         )
 
 
@@ -113,7 +115,7 @@ def test_a_wrong_action_is_refused(actions, complaint):
     match = blood_bowl(size=1)
     match.begin()
     with pytest.raises(InputError, match=complaint):
-        match.step([write_actions(np.array(own, int)) for own in actions])
+        match.step([BloodBowlCodec().write(np.array(own, int)) for own in actions])
 
 
 @given(st.dictionaries(st.integers(0, POSITION_BYTES - 1), st.integers(0, 255), min_size=1, max_size=4))

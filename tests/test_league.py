@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 from support import rows
 
 from scrimmage import champion, checkpoint
-from scrimmage.bloodbowl.campaign import BloodBowlCampaign
+from scrimmage.bloodbowl.campaign import BloodBowlCampaign, BloodBowlCurriculum
+from scrimmage.bloodbowl.kind import BLOOD_BOWL
 from scrimmage.client.runs.folder import least_missed
-from scrimmage.client.training import curriculum, league
-from scrimmage.settings.campaign import Curriculum, League
+from scrimmage.client.training import league
+from scrimmage.settings.campaign import League
 
 
 def test_the_free_share_goes_to_whoever_the_policy_loses_to():
@@ -61,8 +62,8 @@ def test_thinning_keeps_snapshots_spread_over_the_run():
 
 
 def test_the_curriculum_changes_the_size_and_fades_all_rewards_but_winning():
-    campaign = BloodBowlCampaign(curriculum=Curriculum(first_steps=100, anneal_steps=200, shaping=0.2))
-    stages = [curriculum.rules_at(campaign, steps) for steps in (0, 100, 200, 10**6)]
+    campaign = BloodBowlCampaign(curriculum=BloodBowlCurriculum(first_steps=100, anneal_steps=200, shaping=0.2))
+    stages = [BLOOD_BOWL.rules_at(campaign, steps) for steps in (0, 100, 200, 10**6)]
     assert [rules.size for rules in stages] == [3, 11, 11, 11]
     assert [rules.rewards.touchdown for rules in stages] == pytest.approx([1, 0.6, 0.2, 0.2])
     assert {rules.rewards.win for rules in stages} == {1}

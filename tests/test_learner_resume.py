@@ -10,20 +10,21 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from scrimmage.bloodbowl.campaign import BloodBowlCampaign
+from scrimmage.bloodbowl.campaign import BloodBowlCampaign, BloodBowlCurriculum
 from scrimmage.checkpoint import Checkpoint, Counters
 from scrimmage.errors import ScrimmageError
+from scrimmage.learning.replay_buffer import Transitions
+from scrimmage.learning.rollout import Rollout
 from scrimmage.rps.kind import RpsCampaign
-from scrimmage.settings.campaign import Curriculum
 from scrimmage.settings.learners import DQN, ActorCritic
 
 CAMPAIGNS = {
-    "scorer": BloodBowlCampaign(size=3, learner=ActorCritic(half_rate_steps=100)),
+    "scorer": BloodBowlCampaign(size=3, learner=ActorCritic(network="scorer", half_rate_steps=100)),
     "cnn": BloodBowlCampaign(size=1, learner=ActorCritic(network="cnn", optimizer="rmsprop")),
     "planner": BloodBowlCampaign(
         size=3,
-        learner=ActorCritic(network="planner", clip=0.2, epochs=2, minibatches=2),
-        curriculum=Curriculum(anneal_steps=500),
+        learner=ActorCritic(algorithm="ppo", network="planner", clip=0.2, epochs=2, minibatches=2),
+        curriculum=BloodBowlCurriculum(anneal_steps=500),
     ),
     "dqn": RpsCampaign(learner=DQN(batch_size=8, replay_size=20, target_sync_steps=20)),
 }
@@ -31,47 +32,45 @@ CAMPAIGNS = {
 
 def open_learner(campaign, tensors):
     if campaign.game == "rps":
-        from scrimmage.dqn_agent.learner import Learner
+        from scrimmage.dqn_agent.learner import DQNLearner as Learner
     else:
         import torch
 
-        from scrimmage.a2c_agent.learner import Learner
+        from scrimmage.a2c_agent.learner import ActorCriticLearner as Learner
 
         torch.set_num_threads(1)
     return Learner(campaign, tensors)
 
 
-def lessons(learner, size, seed):
-    from scrimmage.a2c_agent.policy import Hand
-    from scrimmage.a2c_agent.rollout import Rollout
+def minibatches(learner, size, seed):
+    from scrimmage.a2c_agent.policy import Sampler
     from scrimmage.bloodbowl.campaign import Rewards
-    from scrimmage.bloodbowl.messages import Tick
-    from scrimmage.bloodbowl.positions import pack
+    from scrimmage.bloodbowl.positions import as_tick, pack
     from scrimmage.bloodbowl.table import NativeEngine, Table
 
     table, slots, rollout = Table(NativeEngine(size, 4, False), Rewards(), ask_forced=False), np.arange(4), Rollout()
     table.deal(slots, seed, slots)
-    hand = Hand(learner.network)
+    sampler = Sampler(learner.network, learner.encoder)
     for _ in range(16):
-        tick = Tick(slots, table.numbers, np.random.default_rng(seed).normal(size=4), pack(table.games, slots), ())
-        actions, made = hand.act(tick.positions, slots, seed, table.numbers)
-        rollout.pay(0, tick)
-        if made:
-            rollout.add(0, slots[made.places], made.batch, made.choices, made.log_probs, learner.judge(made))
+        actions, made = sampler.decide(as_tick(pack(table.games, slots), slots, table.numbers), seed)
+        rollout.pay(0, slots, np.random.default_rng(seed).normal(size=4))
+        for decided in made:
+            rollout.add(0, slots[decided.places], learner.valued(decided))
         table.play(slots, actions)
-    return learner.lessons(rollout)
+    return list(learner.minibatches(rollout))
 
 
 def update(learner, campaign, seed):
     if campaign.game == "rps":
-        from scrimmage.dqn_agent.replay import State, Transition
-
-        for a, b, c in np.random.default_rng(seed).integers(3, size=(campaign.learner.steps_per_update, 3)).tolist():
-            learner.learn(Transition(State(a, b), c, a - c, State(c, a, 1), a == b))
+        a, b, c = np.random.default_rng(seed).integers(3, size=(3, campaign.learner.steps_per_update))
+        before, after = np.stack([a, b, 0 * a, 0 * a], 1), np.stack([c, a, 0 * a + 1, 0 * a], 1)
+        learner.buffer.add(Transitions(before, c, a - c, after, a == b), np.full(len(a), -1))
+        learner.catch_up()
     else:
-        for lesson in lessons(learner, campaign.size, seed):
-            learner.backward(lesson)
-            learner.step(60)
+        for minibatch in minibatches(learner, campaign.size, seed):
+            learner.backward(minibatch)
+            learner.step()
+        learner.conclude(60)
 
 
 @pytest.mark.parametrize("name", CAMPAIGNS)
@@ -105,11 +104,11 @@ def test_a_resume_takes_an_edited_learning_rate(name):
 
 def test_a_gradient_that_is_not_finite_changes_nothing():
     learner = open_learner(CAMPAIGNS["scorer"], {})
-    before, (lesson,) = learner.tensors(), lessons(learner, 3, 0)
-    lesson.rows["reward"][0] = np.inf
-    learner.backward(lesson)
+    before, (minibatch,) = learner.tensors(), minibatches(learner, 3, 0)
+    minibatch.rows["reward"][0] = np.inf
+    learner.backward(minibatch)
     with pytest.raises(ScrimmageError, match="not finite"):
-        learner.step(60)
+        learner.step()
     np.testing.assert_equal(learner.tensors(), before)
 
 

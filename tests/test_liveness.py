@@ -20,12 +20,13 @@ from scrimmage.client.trials.arena import open_arena
 from scrimmage.client.trials.evaluation import evaluate
 from scrimmage.client.trials.players import Player
 from scrimmage.environment import service as environment
-from scrimmage.environment.rps import RpsMatch
 from scrimmage.errors import ScrimmageError
-from scrimmage.protocol.actor import RPS_CLASS, serve_actor
-from scrimmage.protocol.learner import Learner, Run
-from scrimmage.rps import MOVES, ScriptedPlayer
-from scrimmage.rps.kind import RpsCampaign
+from scrimmage.protocol.actor import serve_actor
+from scrimmage.protocol.learner import LearnerService, Run
+from scrimmage.rps import MOVES
+from scrimmage.rps.bots import ScriptedActor
+from scrimmage.rps.kind import RPS, RpsCampaign
+from scrimmage.rps.match import RpsMatch
 from scrimmage.settings.deployment import Deployment
 
 SLOW = 3.6  # past timeout_seconds, and the time that the client takes to look
@@ -33,7 +34,7 @@ IMPATIENT = ("--set", "timeout_seconds=1", "--set", "patience_seconds=0", "--set
 
 
 def rock():
-    return ScriptedPlayer(lambda *_: MOVES[0], 0)
+    return ScriptedActor(lambda *_: MOVES[0], 0)
 
 
 def slow_once(function, seconds=SLOW):
@@ -47,7 +48,7 @@ def slow_once(function, seconds=SLOW):
 
 
 class CountingRun(Run):
-    def player(self, seed):
+    def actor(self, config):
         self.steps += 1
         return rock()
 
@@ -56,7 +57,7 @@ class CountingRun(Run):
 
 
 def install_learner(host):
-    serve_actor(host, "dqn_agent", {RPS_CLASS: Learner(host, lambda *_: CountingRun()).player})
+    serve_actor(host, "dqn_agent", {RPS.actor_class: LearnerService(host, lambda *_: CountingRun()).actor})
 
 
 def train(stack, run, *options, status=0, **stand_ins):
@@ -86,7 +87,7 @@ def evaluate_against(stack, address, **settings):
 
 
 def test_a_learner_may_be_slow_to_answer_halt_and_save(stack, tmp_path, monkeypatch):
-    monkeypatch.setattr(CountingRun, "player", slow_once(CountingRun.player))
+    monkeypatch.setattr(CountingRun, "actor", slow_once(CountingRun.actor))
     monkeypatch.setattr(CountingRun, "settle", slow_once(CountingRun.settle, 1.5))
     monkeypatch.setattr(CountingRun, "tensors", slow_once(CountingRun.tensors, 1.5))
     err = train(stack, tmp_path)
@@ -107,12 +108,12 @@ def test_an_environment_may_be_slow(stack, tmp_path, monkeypatch):
 
 def test_someone_elses_actor_may_be_slow_but_not_for_ever(stack):
     async def main(seconds, **settings):
-        class Thinker(ScriptedPlayer):
+        class Thinker(ScriptedActor):
             async def act(self, observation, reward):
                 await asyncio.sleep(pauses.pop() if pauses else 0)
                 return await super().act(observation, reward)
 
-        pauses, players = [seconds], {RPS_CLASS: lambda config: Thinker(lambda *_: MOVES[0], 0)}
+        pauses, players = [seconds], {RPS.actor_class: lambda config: Thinker(lambda *_: MOVES[0], 0)}
         async with serving(lambda host: serve_actor(host, "thinker", players)) as port:
             return await evaluate_against(stack, f"127.0.0.1:{port}/thinker", **settings)
 

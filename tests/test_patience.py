@@ -12,28 +12,31 @@ from support import finish, serving
 from scrimmage import checkpoint
 from scrimmage.bloodbowl.bots.random import choose
 from scrimmage.bloodbowl.campaign import BloodBowlCampaign
-from scrimmage.bloodbowl.messages import BotPlayer, read_tick, warm_up
+from scrimmage.bloodbowl.kind import BLOOD_BOWL
+from scrimmage.bloodbowl.messages import BloodBowlCodec, BotActor, bot_actors
 from scrimmage.client.tasks import first
 from scrimmage.client.trials.arena import open_arena
 from scrimmage.client.trials.evaluation import evaluate
 from scrimmage.client.trials.players import Player
 from scrimmage.errors import ScrimmageError
-from scrimmage.protocol.actor import BLOOD_BOWL_CLASS, RPS_CLASS, serve_actor
+from scrimmage.protocol.actor import serve_actor
 from scrimmage.protocol.pb import campaign_pb2, campaign_pb2_grpc, cogment_pb2, cogment_pb2_grpc
 from scrimmage.protocol.transport import until_cancelled
-from scrimmage.rps import MOVES, ScriptedPlayer
+from scrimmage.rps import MOVES
+from scrimmage.rps.bots import ScriptedActor
+from scrimmage.rps.kind import RPS
 from scrimmage.settings.deployment import Deployment
 
 
 def test_an_evaluation_gives_up_on_an_actor_that_crashes_in_one_game(stack):
-    class Brittle(BotPlayer):
+    class Brittle(BotActor):
         async def act(self, observation, reward):
-            assert 2 not in read_tick(observation).numbers, "not game 2"
+            assert 2 not in BloodBowlCodec().read(observation, reward, False).numbers, "not game 2"
             return await super().act(observation, reward)
 
     def install(host):
-        warm_up(choose)
-        serve_actor(host, "brittle", {BLOOD_BOWL_CLASS: lambda config: Brittle(choose, 0)})
+        bot_actors(choose)
+        serve_actor(host, "brittle", {BLOOD_BOWL.actor_class: lambda config: Brittle(choose, 0)})
 
     async def play():
         deployment = Deployment(**{key.lower(): value for key, value in stack.env.items()})
@@ -57,7 +60,7 @@ class FailingLearner(campaign_pb2_grpc.LearnerServicer):
 
     def install(self, host):
         campaign_pb2_grpc.add_LearnerServicer_to_server(self, host.server)
-        serve_actor(host, "dqn_agent", {RPS_CLASS: lambda config: ScriptedPlayer(lambda *_: MOVES[0], 0)})
+        serve_actor(host, "dqn_agent", {RPS.actor_class: lambda config: ScriptedActor(lambda *_: MOVES[0], 0)})
 
     async def Open(self, requests, context):
         if self.steps:

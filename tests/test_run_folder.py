@@ -12,7 +12,8 @@ from scrimmage.checkpoint import Checkpoint, Counters, Measurement, checkpoints_
 from scrimmage.client.runs import campaigns, references
 from scrimmage.client.runs.curves import smooth
 from scrimmage.client.runs.folder import RunFolder, claim
-from scrimmage.client.trials.tally import CopyCounter, Tally, wilson_interval
+from scrimmage.client.trials.intervals import wilson_interval
+from scrimmage.client.trials.tally import CopyCounter, WinTally
 from scrimmage.errors import InputError, ScrimmageError
 from scrimmage.protocol.pb.campaign_pb2 import Result
 from scrimmage.rps.kind import RpsCampaign
@@ -101,7 +102,7 @@ def test_a_run_that_never_saved_says_that_it_starts_over(folder, capsys):
     ],
 )
 def test_an_edited_campaign_must_fit_the_checkpoint(tmp_path, was, now, change, refused):
-    edited = campaigns.changed(campaigns.load(now), [change], None)
+    edited = campaigns.load(now, [change], None)
     folder = RunFolder(tmp_path, edited)
     folder.save(Checkpoint(campaigns.load(was), Counters(50), at(50).tensors))
     before = contents(tmp_path)
@@ -234,7 +235,7 @@ def test_paths_follow_a_run_that_moved_with_them(tmp_path, monkeypatch, knows_it
         (tmp_path / "old" / name).mkdir(parents=True)
     monkeypatch.chdir(tmp_path / "old")
     changes = ["opponent=rival", "curriculum.start_from=teacher"]
-    campaign = references.anchored(campaigns.changed(campaigns.load("botbowl-1"), changes, None))
+    campaign = references.anchored(campaigns.load("botbowl-1", changes, None))
     RunFolder(tmp_path / "old/run", campaign).store_campaign()
     if not knows_its_location:
         (tmp_path / "old/run/.location").unlink()
@@ -259,7 +260,7 @@ def test_a_full_disk_is_named_and_spares_the_checkpoints(folder):
 
 
 def test_a_draw_is_not_a_win_and_a_cut_game_is_no_result():
-    tally = Tally()
+    tally = WinTally()
     for points, against, truncated in [(2, 0, False), (1, 1, False), (0, 0, False), (1, 3, False), (9, 0, True)]:
         tally.add(Result(points=points, points_against=against, truncated=truncated))
     figures = tally.figures("bloodbowl")

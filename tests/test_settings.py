@@ -13,7 +13,7 @@ from scrimmage.settings.deployment import Address, Deployment, Service, load_dep
 from scrimmage.settings.validation import keys
 
 
-@pytest.mark.parametrize("name", campaigns.built_in())
+@pytest.mark.parametrize("name", campaigns.BUILT_IN)
 def test_a_printed_campaign_reads_back_the_same(name, tmp_path):
     file = tmp_path / "ma campagne d'été.toml"
     text = campaigns.to_toml(campaigns.load(name))
@@ -59,7 +59,7 @@ def test_a_bad_campaign_file_is_named_with_its_fault(content, complaint, tmp_pat
 
 def test_set_takes_toml_values_and_bare_words():
     changes = ["engine=BotBowl", " rewards.win = 2 ", "steps=2e6", "raw_mask=True", "opponent=2024"]
-    campaign = campaigns.changed(campaigns.load("botbowl-3"), changes, 7)
+    campaign = campaigns.load("botbowl-3", changes, 7)
     assert (campaign.engine, campaign.rewards.win, campaign.steps) == ("botbowl", 2, 2_000_000)
     assert (campaign.raw_mask, campaign.opponent, campaign.seed, campaign.size) == (True, "2024", 7, 3)
 
@@ -67,7 +67,7 @@ def test_set_takes_toml_values_and_bare_words():
 @given(st.sampled_from(keys(BloodBowlCampaign)) | st.text(), st.text() | st.floats().map(str) | st.integers().map(str))
 def test_any_set_is_accepted_or_explained(key, value):
     try:
-        assert campaigns.changed(campaigns.load("botbowl-1"), [f"{key}={value}"], None).game == "bloodbowl"
+        assert campaigns.load("botbowl-1", [f"{key}={value}"], None).game == "bloodbowl"
     except InputError as error:
         message = str(error)
     else:
@@ -156,7 +156,7 @@ def test_a_named_env_file_must_exist(env_file, monkeypatch):
     ],
 )
 def test_set_takes_values_as_people_type_them(change, value):
-    campaign = campaigns.changed(campaigns.load("botbowl-1"), [change], None)
+    campaign = campaigns.load("botbowl-1", [change], None)
     assert operator.attrgetter(change.partition("=")[0])(campaign) == value
 
 
@@ -164,7 +164,7 @@ def test_set_takes_values_as_people_type_them(change, value):
     ("key", "near"),
     [
         ("pathfinding", None),
-        ("learner.algorithm", None),
+        ("learner.teacher", None),
         ("rewards.cage", None),
         ("learning-rate", "learner.learning_rate"),
         ("learner.entropy", "learner.entropy_coef"),
@@ -174,7 +174,7 @@ def test_set_takes_values_as_people_type_them(change, value):
 )
 def test_a_key_is_suggested_only_when_it_is_near(key, near):
     with pytest.raises(InputError) as error:
-        campaigns.changed(campaigns.load("botbowl-1"), [f"{key}=1"], None)
+        campaigns.load("botbowl-1", [f"{key}=1"], None)
     assert str(error.value) == f"--set: unknown key {key!r}" + (f"; the nearest valid one is {near!r}" if near else "")
 
 

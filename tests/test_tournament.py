@@ -9,7 +9,7 @@ from scrimmage import champion
 from scrimmage.client.experiments import tournament
 from scrimmage.client.experiments.standings import cross_table, rank, ranking_table
 from scrimmage.client.runs.labels import MAX_LENGTH, labels
-from scrimmage.client.trials.tally import Tally
+from scrimmage.client.trials.tally import WinTally
 from scrimmage.errors import InputError
 
 AWKWARD = r"$\no{$ [bold] 棋"  # bad mathtext, markup, and a letter that the font lacks
@@ -43,7 +43,7 @@ def test_a_tournament_of_rps_prints_its_tables_and_replaces_a_named_picture(stac
 
 
 def test_the_tables_are_in_ranking_order_and_count_a_draw_as_half():
-    standings = rank(["a", "b"], ["[red]a", ":smile:"], {(0, 1): Tally(wins=20, draws=9, losses=70)})
+    standings = rank(["a", "b"], ["[red]a", ":smile:"], {(0, 1): WinTally(wins=20, draws=9, losses=70)})
     assert ranking_table(standings).splitlines() == [
         "#  Player   Rating  95% interval    W/D/L  Score",
         "1  :smile:     +95   +56 to +135  70/9/20  75.3%",

@@ -6,14 +6,15 @@ from bloodbowl.playing import dealt, legal_of, unfinished
 from bloodbowl.scenes import ONLY, PUSH, home_turn
 
 from scrimmage.a2c_agent.networks import build
-from scrimmage.a2c_agent.policy import FrozenPolicy, Hand, weights
+from scrimmage.a2c_agent.policy import FrozenPolicy, Sampler, weights
 from scrimmage.bloodbowl.actions import Action
 from scrimmage.bloodbowl.analysis.paths import Paths
 from scrimmage.bloodbowl.campaign import BloodBowlCampaign
 from scrimmage.bloodbowl.encoders import plans
-from scrimmage.bloodbowl.encoders.choices import Choice, Encoder
+from scrimmage.bloodbowl.encoders.choices import Choice, Describer
+from scrimmage.bloodbowl.encoders.networks import PlannerEncoder
 from scrimmage.bloodbowl.encoders.outlook import Outlook
-from scrimmage.bloodbowl.positions import pack, unpack
+from scrimmage.bloodbowl.positions import as_tick, pack, unpack
 from scrimmage.bloodbowl.state import BOARDS
 from scrimmage.settings.learners import ActorCritic
 
@@ -22,7 +23,7 @@ CAMPAIGN = BloodBowlCampaign(learner=ActorCritic(network="planner"))
 
 def seen(scene):
     """The outlook, and the last choice and aim for each action."""
-    outlooks, _, facts, aims = Encoder()(unpack(pack(scene.games, ONLY)))
+    outlooks, _, facts, aims = Describer()(unpack(pack(scene.games, ONLY)))
     choices = zip(facts.reshape(-1).view(Choice.dtype), aims, strict=True)
     return outlooks.reshape(-1).view(Outlook.dtype)[0], {int(aim["action"]): (choice, aim) for choice, aim in choices}
 
@@ -36,15 +37,15 @@ def planned(scene, aim):
 @pytest.mark.parametrize("raw_mask", [False, True])
 @pytest.mark.parametrize("size", BOARDS)
 def test_every_plan_is_legal_whatever_the_batch(size, raw_mask):
-    network, table = build(CAMPAIGN).double(), dealt(size, 6, size, raw_mask)
-    hand, alone = Hand(network), Hand(network)
+    network, table = build(CAMPAIGN, PlannerEncoder.inputs).double(), dealt(size, 6, size, raw_mask)
+    sampler, alone = Sampler(network, PlannerEncoder()), Sampler(network, PlannerEncoder())
     for slots in unfinished(table):
         positions = pack(table.games, slots)
-        actions, decided = hand.act(positions, slots, 7, table.numbers[slots])
+        actions, made = sampler.decide(as_tick(positions, slots, table.numbers[slots]), 7)
         assert all(action in legal_of(table.games[slot]) for slot, action in zip(slots, actions, strict=True))
-        assert not decided or (np.isfinite(decided.batch.options).all() and np.isfinite(decided.batch.seen).all())
+        assert all(np.isfinite(one.batch.options).all() and np.isfinite(one.batch.seen).all() for one in made)
         if slots[0] == 0 and table.games["half"][0] == 1:
-            assert alone.act(positions[:1], ONLY, 7, table.numbers[:1])[0] == actions[0]
+            assert alone.act(as_tick(positions[:1], ONLY, table.numbers[:1]), 7)[0] == actions[0]
         table.play(slots, actions)
 
 
@@ -88,9 +89,9 @@ def test_the_threat_to_the_carrier_is_the_chance_of_reaching_him():
 
 def test_inspecting_gives_a_distribution_over_distinct_actions():
     scene = home_turn(B=(12, 8), l=(8, 8)).play(Action.START_BLITZ, "B")
-    ((actions, probabilities, value),) = FrozenPolicy(CAMPAIGN, weights(build(CAMPAIGN))).inspect(
-        pack(scene.games, ONLY)
-    )
+    ((actions, probabilities, value),) = FrozenPolicy(
+        CAMPAIGN, weights(build(CAMPAIGN, PlannerEncoder.inputs))
+    ).inspect(pack(scene.games, ONLY))
     assert actions.count(scene.index(Action.BLOCK, "l")) == 1
     assert sum(probabilities) == pytest.approx(1)
     assert np.isfinite(value)
