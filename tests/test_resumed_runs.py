@@ -47,7 +47,7 @@ def test_the_best_policy_is_measured_again_when_its_opponent_changes_or_moves(st
         (first["steps"], strong.digest()),
         (second["steps"], strong.digest()),
     ]
-    assert table[2]["rules"].startswith("game=bloodbowl size=1 engine=native raw_mask=false games=20")
+    assert table[2]["rules"].startswith("game=bloodbowl size=1 engine=native pathfinding=false raw_mask=false games=20")
     best = Checkpoint.read(run / "best.safetensors").evaluation
     assert best.figures["score"] == max(float(row["score"]) for row in table[1:])
     assert (best.conditions["opponent"], best.conditions["temperature"]) == (str(run.parent / "rival"), "0.5")

@@ -63,9 +63,9 @@ class RpsBoard(Board):
 class BloodBowlBoard(Board):
     """An actor is sent no dice, so this plays the trial's actions on a copy of the game with the same seed."""
 
-    def __init__(self, size: int, seed: int, number: int) -> None:
+    def __init__(self, size: int, seed: int, number: int, pathfinding: bool) -> None:
         super().__init__()
-        self._copy = Playback(size, seed, number)
+        self._copy = Playback(size, seed, number, pathfinding=pathfinding)
         self._plan: deque[int] = deque()
         self.frames.append(frames.position(self._copy.game[0]))
         self._follow(self._copy.play_forced())

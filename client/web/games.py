@@ -55,7 +55,8 @@ class Game:
         self._size: int | None = getattr(rules, "size", None)
         self._seed = secrets.randbits(64)
         self._players = [Contestant(name=PERSON), contestant(opponent, library.root)][:: -1 if side else 1]
-        self._board: Board = RpsBoard() if self._size is None else BloodBowlBoard(self._size, self._seed, side)
+        paths = getattr(rules, "pathfinding", False)
+        self._board: Board = RpsBoard() if self._size is None else BloodBowlBoard(self._size, self._seed, side, paths)
         self._actor, self._settled = ClientActor(), asyncio.Event()
         self._status, self._failure, self._replay = "starting", "", ""
         self.task = asyncio.create_task(self._run(services))

@@ -59,6 +59,8 @@ class BloodBowlCampaign(Campaign):
     """Players a side: 1, 3, 5, 7 or 11."""
     engine: Annotated[Literal["native", "botbowl"], AnyCase] = "native"
     """Either "native", or "botbowl" if the environment service can import it."""
+    pathfinding: bool = False
+    """An action may name any square in reach, and the player walks there, as in botbowl's v3 environments."""
     raw_mask: bool = False
     """Allow botbowl's two cheats: acting while prone, and the weaker blocker choosing the die."""
     ask_forced: bool = False
@@ -81,5 +83,6 @@ class BloodBowlReplay(Replay):
     """Pairs are home then away."""
 
     size: Size
+    pathfinding: bool = False
     raw_mask: bool = False
     ask_forced: bool = False

@@ -38,8 +38,8 @@ _LEARNERS: dict[str, Values] = {
 
 class BloodBowl(GameKind[BloodBowlCampaign]):
     name, actor_class, campaign = "bloodbowl", "coach", BloodBowlCampaign
-    rule_keys = ("game", "size", "engine", "raw_mask")
-    inherited_keys = ("game", "size")
+    rule_keys = ("game", "size", "engine", "pathfinding", "raw_mask")
+    inherited_keys = ("game", "size", "pathfinding")
     compiled = True
 
     def defaults(self, values: Values, algorithm: str | None) -> Values:
@@ -52,7 +52,7 @@ class BloodBowl(GameKind[BloodBowlCampaign]):
         return Scoring(True, "touchdowns", "TD")
 
     def setting(self, rules: BloodBowlCampaign) -> str:
-        return f"at size {rules.size}" + (", cheats allowed" if rules.raw_mask else "")
+        return f"at size {rules.size}" + " with pathfinding" * rules.pathfinding + ", cheats allowed" * rules.raw_mask
 
     def scripted(self, name: str) -> Callable[[int], "Actor"]:
         from .messages import bot_actors
@@ -109,6 +109,7 @@ class BloodBowl(GameKind[BloodBowlCampaign]):
             seed=games.seed,
             rewards=rules.rewards.model_dump(),
             engine=rules.engine,
+            pathfinding=rules.pathfinding,
             raw_mask=rules.raw_mask,
             ask_forced=rules.ask_forced,
             step_limit=rules.step_limit,

@@ -24,8 +24,8 @@ def _engine(rules: BloodBowlCampaign) -> Engine:
     if rules.engine == "botbowl":
         from .interop.engine import BotbowlEngine
 
-        return BotbowlEngine(rules.size, rules.games_per_trial, rules.raw_mask)
-    return NativeEngine(rules.size, rules.games_per_trial, rules.raw_mask)
+        return BotbowlEngine(rules.size, rules.games_per_trial, rules.raw_mask, rules.pathfinding)
+    return NativeEngine(rules.size, rules.games_per_trial, rules.raw_mask, rules.pathfinding)
 
 
 class BloodBowlMatch(Match):
@@ -37,6 +37,7 @@ class BloodBowlMatch(Match):
             "size": given.size,
             "games_per_trial": given.slots or 1,
             "engine": given.engine or "native",
+            "pathfinding": given.pathfinding,
             "raw_mask": given.raw_mask,
             "rewards": dict(given.rewards),
         }

@@ -27,6 +27,7 @@ class TrainedCoach:
 
     def __init__(self, campaign: BloodBowlCampaign, policy: policies.Policy) -> None:
         self._policy, self._only_size = policy, campaign.size if campaign.learner.network == "cnn" else None
+        self.pathfinding = campaign.pathfinding  # it learned with it
 
     def session(self) -> Bot:
         return _TrainedBot(self._policy.session())

@@ -24,6 +24,7 @@ TUTORIAL = "rps"  # played by a trial that names no game, as Cogment's tutorial 
 RULE_OPTIONS: dict[str, tuple[tuple[object, ...], str]] = {  # of `eval`, for keys of a game: their values, and help
     "size": ((1, 3, 5, 7, 11), "Blood Bowl's players a side.  [default: the first run's, or 11]"),
     "engine": (("native", "botbowl"), "Blood Bowl's engine.  [default: native]"),
+    "pathfinding": ((), "Blood Bowl's whole moves as actions.  [default: the first run's, or off]"),
 }
 COMMANDS = {  # of `scrimmage`, that belong to one game: where each is, and what it does
     "entry": ("scrimmage.bloodbowl.commands:entry", "Serve a Bot Bowl entry until Ctrl-C."),

@@ -53,11 +53,14 @@ def meaningful(game):
     return {name: game[name].tolist() for name in Position.dtype.names if name not in stale}
 
 
-def compare_engines(botbowl, size, seed):
-    engine, rng = BotbowlEngine(size, 1, raw_mask=True), np.random.default_rng(seed)
-    real, native = Table(engine, Rewards(), ask_forced=True), dealt(size, 1, seed, raw_mask=True)
+def compare_engines(botbowl, size, seed, pathfinding):
+    engine, rng = BotbowlEngine(size, 1, raw_mask=True, pathfinding=pathfinding), np.random.default_rng(seed)
+    real, native = (
+        Table(engine, Rewards(), ask_forced=True),
+        dealt(size, 1, seed, raw_mask=True, pathfinding=pathfinding),
+    )
     real.deal(ONLY, seed, ONLY)
-    env = botbowl.BotBowlEnv(botbowl.EnvConf(size=size), away_agent="human")
+    env = botbowl.BotBowlEnv(botbowl.EnvConf(size=size, pathfinding=pathfinding), away_agent="human")
     env.game = engine.matches[0]
     dice = env.game.rng = NotedDice(rng)
     for slots in unfinished(real):
@@ -77,7 +80,13 @@ def compare_engines(botbowl, size, seed):
 @pytest.mark.parametrize("size", BOARDS)
 def test_converted_positions_match_botbowls_observations_and_the_native_engine(botbowl, size):
     for seed in range(2):
-        compare_engines(botbowl, size, seed)
+        compare_engines(botbowl, size, seed, pathfinding=False)
+
+
+@pytest.mark.parametrize("size", BOARDS)
+def test_the_engines_agree_with_pathfinding(botbowl, size):
+    pytest.importorskip("botbowl.core.pathfinding.cython_pathfinding")
+    compare_engines(botbowl, size, size, pathfinding=True)
 
 
 def test_the_engine_is_seeded_by_the_seed_and_the_games_number(botbowl):

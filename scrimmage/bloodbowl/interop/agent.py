@@ -70,7 +70,7 @@ class Contestant:
             raise InputError(f"seed cannot be {seed!r}: it should be a whole number from 0 to 2**63 - 1")
         loaded = opponents.load(player)  # now, as PyTorch takes seconds to import, which a game's clock may not allow
         self._player = player if isinstance(player, str) and player.lower() == champion.NAME else loaded
-        self._seed = int(seed)
+        self._seed, self._takes_paths = int(seed), isinstance(loaded, opponents.TrainedCoach) and loaded.pathfinding
         self._games = self._decisions = 0
         self._game_id: object = None
         self._planned: deque[Order] = deque()  # the rest of a decision that botbowl takes in several calls
@@ -94,7 +94,8 @@ class Contestant:
             self.new_game(game)
         if game.state.game_over:
             raise InputError("the game is over")
-        position = _checked(to_record(game, self._decisions))
+        pathfinding = self._takes_paths and game.config.pathfinding_enabled  # the others go step by step in any game
+        position = _checked(to_record(game, self._decisions, pathfinding=pathfinding))
         if position["prompt"][0] != self._planned_for:  # a clock may have run out and moved the game on
             self._planned.clear()
         if not self._planned:

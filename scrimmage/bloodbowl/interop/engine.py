@@ -1,12 +1,14 @@
 """The second engine: real botbowl games behind the records of the first."""
 
 import functools
+import importlib.util
 
 import numpy as np
 
 from scrimmage.bloodbowl.botbowl_bridge import Foreign, import_botbowl, number_of, to_actions, to_position
 from scrimmage.bloodbowl.state import MAX_EVENTS, Event, blank_game
 from scrimmage.compiled.jit import Array
+from scrimmage.errors import InputError
 
 
 def _shift_turns(teams: list[Foreign], change: int) -> None:
@@ -32,6 +34,11 @@ class BotbowlEngine:
         self.games = np.repeat(blank_game(size, raw_mask, pathfinding), slots)
         self.matches: list[Foreign] = [None] * slots  # botbowl's games
         botbowl = import_botbowl()
+        if pathfinding and not importlib.util.find_spec("botbowl.core.pathfinding.cython_pathfinding"):
+            raise InputError(
+                "pathfinding needs botbowl's compiled pathfinder, as its pure Python one takes other paths; "
+                "run `python setup.py build` in its checkout, with Cython installed"
+            )
         self._raw_mask, self._config = raw_mask, botbowl.EnvConf(size=size, pathfinding=pathfinding).config
         self._arena = botbowl.load_arena(self._config.arena)
         self._rules = botbowl.load_rule_set(self._config.ruleset, all_rules=False)

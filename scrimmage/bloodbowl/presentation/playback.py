@@ -45,8 +45,16 @@ class Decision(NamedTuple):
 class Playback:
     """Unless `ask_forced` is set, decisions with one legal action are in no list of actions, and are made here."""
 
-    def __init__(self, size: int, seed: int, number: int, raw_mask: bool = False, ask_forced: bool = False) -> None:
-        self._engine, self._ask_forced = NativeEngine(size, 1, raw_mask), ask_forced
+    def __init__(
+        self,
+        size: int,
+        seed: int,
+        number: int,
+        raw_mask: bool = False,
+        ask_forced: bool = False,
+        pathfinding: bool = False,
+    ) -> None:
+        self._engine, self._ask_forced = NativeEngine(size, 1, raw_mask, pathfinding), ask_forced
         self._engine.start(ONLY, seed, np.array([number], np.uint64))
         self._engine.games["logging"] = True
         self.game = copied(self._engine.games)
@@ -70,7 +78,7 @@ def decisions(replay: BloodBowlReplay) -> list[Decision]:
     """Every move of a replay, once it is known to reach its recorded end."""
     if replay.game != "bloodbowl" or replay.size is None:
         raise InputError("the replay is not of Blood Bowl")
-    playback = Playback(replay.size, replay.seed, replay.number, replay.raw_mask, replay.ask_forced)
+    playback = Playback(replay.size, replay.seed, replay.number, replay.raw_mask, replay.ask_forced, replay.pathfinding)
     try:
         made = [*playback.play_forced(), *(made for action in replay.actions for made in playback.play(action))]
     except InputError as error:

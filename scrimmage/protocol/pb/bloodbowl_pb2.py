@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n%scrimmage/protocol/pb/bloodbowl.proto\x12\tbloodbowl\"\xd7\x02\n\x11\x45nvironmentConfig\x12\x0c\n\x04size\x18\x01 \x01(\r\x12\r\n\x05slots\x18\x02 \x01(\r\x12\x12\n\nfirst_game\x18\x03 \x01(\x04\x12\r\n\x05games\x18\x04 \x01(\x04\x12\x0c\n\x04seed\x18\x05 \x01(\x04\x12:\n\x07rewards\x18\x06 \x03(\x0b\x32).bloodbowl.EnvironmentConfig.RewardsEntry\x12\x0e\n\x06\x65ngine\x18\x07 \x01(\t\x12\x10\n\x08raw_mask\x18\x08 \x01(\x08\x12\x12\n\nask_forced\x18\t \x01(\x08\x12\x12\n\nstep_limit\x18\n \x01(\r\x12\x10\n\x08\x63\x61mpaign\x18\x0b \x01(\t\x12\x16\n\x0erecorded_slots\x18\x0c \x01(\r\x12\x14\n\x0ctell_actions\x18\r \x01(\x08\x1a.\n\x0cRewardsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x02:\x02\x38\x01\"\xe4\x01\n\x0bObservation\x12\r\n\x05slots\x18\x01 \x01(\x0c\x12\r\n\x05games\x18\x02 \x01(\x0c\x12\x0f\n\x07rewards\x18\x03 \x01(\x0c\x12\x11\n\tpositions\x18\x04 \x01(\x0c\x12\x14\n\x0clegal_counts\x18\x05 \x01(\x0c\x12\r\n\x05legal\x18\x06 \x01(\x0c\x12\"\n\x07\x65ndings\x18\x07 \x03(\x0b\x32\x11.bloodbowl.Ending\x12!\n\x06played\x18\x08 \x03(\x0b\x32\x11.bloodbowl.Played\x12\x16\n\x0epending_counts\x18\t \x01(\x0c\x12\x0f\n\x07pending\x18\n \x01(\x0c\"9\n\x06\x45nding\x12\x0c\n\x04slot\x18\x01 \x01(\r\x12\x0e\n\x06reward\x18\x02 \x01(\x02\x12\x11\n\ttruncated\x18\x03 \x01(\x08\"&\n\x06Played\x12\x0c\n\x04slot\x18\x01 \x01(\r\x12\x0e\n\x06\x61\x63tion\x18\x02 \x01(\r\"\x19\n\x06\x41\x63tion\x12\x0f\n\x07\x61\x63tions\x18\x01 \x03(\rb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n%scrimmage/protocol/pb/bloodbowl.proto\x12\tbloodbowl\"\xec\x02\n\x11\x45nvironmentConfig\x12\x0c\n\x04size\x18\x01 \x01(\r\x12\r\n\x05slots\x18\x02 \x01(\r\x12\x12\n\nfirst_game\x18\x03 \x01(\x04\x12\r\n\x05games\x18\x04 \x01(\x04\x12\x0c\n\x04seed\x18\x05 \x01(\x04\x12:\n\x07rewards\x18\x06 \x03(\x0b\x32).bloodbowl.EnvironmentConfig.RewardsEntry\x12\x0e\n\x06\x65ngine\x18\x07 \x01(\t\x12\x10\n\x08raw_mask\x18\x08 \x01(\x08\x12\x12\n\nask_forced\x18\t \x01(\x08\x12\x12\n\nstep_limit\x18\n \x01(\r\x12\x10\n\x08\x63\x61mpaign\x18\x0b \x01(\t\x12\x16\n\x0erecorded_slots\x18\x0c \x01(\r\x12\x14\n\x0ctell_actions\x18\r \x01(\x08\x12\x13\n\x0bpathfinding\x18\x0e \x01(\x08\x1a.\n\x0cRewardsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x02:\x02\x38\x01\"\xe4\x01\n\x0bObservation\x12\r\n\x05slots\x18\x01 \x01(\x0c\x12\r\n\x05games\x18\x02 \x01(\x0c\x12\x0f\n\x07rewards\x18\x03 \x01(\x0c\x12\x11\n\tpositions\x18\x04 \x01(\x0c\x12\x14\n\x0clegal_counts\x18\x05 \x01(\x0c\x12\r\n\x05legal\x18\x06 \x01(\x0c\x12\"\n\x07\x65ndings\x18\x07 \x03(\x0b\x32\x11.bloodbowl.Ending\x12!\n\x06played\x18\x08 \x03(\x0b\x32\x11.bloodbowl.Played\x12\x16\n\x0epending_counts\x18\t \x01(\x0c\x12\x0f\n\x07pending\x18\n \x01(\x0c\"9\n\x06\x45nding\x12\x0c\n\x04slot\x18\x01 \x01(\r\x12\x0e\n\x06reward\x18\x02 \x01(\x02\x12\x11\n\ttruncated\x18\x03 \x01(\x08\"&\n\x06Played\x12\x0c\n\x04slot\x18\x01 \x01(\r\x12\x0e\n\x06\x61\x63tion\x18\x02 \x01(\r\"\x19\n\x06\x41\x63tion\x12\x0f\n\x07\x61\x63tions\x18\x01 \x03(\rb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,15 +34,15 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ENVIRONMENTCONFIG_REWARDSENTRY']._loaded_options = None
   _globals['_ENVIRONMENTCONFIG_REWARDSENTRY']._serialized_options = b'8\001'
   _globals['_ENVIRONMENTCONFIG']._serialized_start=53
-  _globals['_ENVIRONMENTCONFIG']._serialized_end=396
-  _globals['_ENVIRONMENTCONFIG_REWARDSENTRY']._serialized_start=350
-  _globals['_ENVIRONMENTCONFIG_REWARDSENTRY']._serialized_end=396
-  _globals['_OBSERVATION']._serialized_start=399
-  _globals['_OBSERVATION']._serialized_end=627
-  _globals['_ENDING']._serialized_start=629
-  _globals['_ENDING']._serialized_end=686
-  _globals['_PLAYED']._serialized_start=688
-  _globals['_PLAYED']._serialized_end=726
-  _globals['_ACTION']._serialized_start=728
-  _globals['_ACTION']._serialized_end=753
+  _globals['_ENVIRONMENTCONFIG']._serialized_end=417
+  _globals['_ENVIRONMENTCONFIG_REWARDSENTRY']._serialized_start=371
+  _globals['_ENVIRONMENTCONFIG_REWARDSENTRY']._serialized_end=417
+  _globals['_OBSERVATION']._serialized_start=420
+  _globals['_OBSERVATION']._serialized_end=648
+  _globals['_ENDING']._serialized_start=650
+  _globals['_ENDING']._serialized_end=707
+  _globals['_PLAYED']._serialized_start=709
+  _globals['_PLAYED']._serialized_end=747
+  _globals['_ACTION']._serialized_start=749
+  _globals['_ACTION']._serialized_end=774
 # @@protoc_insertion_point(module_scope)

@@ -57,6 +57,7 @@ class EnvironmentConfig(_message.Message):
     CAMPAIGN_FIELD_NUMBER: _builtins.int
     RECORDED_SLOTS_FIELD_NUMBER: _builtins.int
     TELL_ACTIONS_FIELD_NUMBER: _builtins.int
+    PATHFINDING_FIELD_NUMBER: _builtins.int
     size: _builtins.int
     """players a side: 1, 3, 5, 7 or 11"""
     slots: _builtins.int
@@ -81,6 +82,8 @@ class EnvironmentConfig(_message.Message):
     """the games of the first so many slots, up to 16, carry a Recording in their Result"""
     tell_actions: _builtins.bool
     """fill in Observation.played"""
+    pathfinding: _builtins.bool
+    """an action may name any square in reach"""
     @_builtins.property
     def rewards(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
         """by the names of a campaign's [rewards]; the rest keep their defaults"""
@@ -101,10 +104,11 @@ class EnvironmentConfig(_message.Message):
         campaign: _builtins.str = ...,
         recorded_slots: _builtins.int = ...,
         tell_actions: _builtins.bool = ...,
+        pathfinding: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["ask_forced", b"ask_forced", "campaign", b"campaign", "engine", b"engine", "first_game", b"first_game", "games", b"games", "raw_mask", b"raw_mask", "recorded_slots", b"recorded_slots", "rewards", b"rewards", "seed", b"seed", "size", b"size", "slots", b"slots", "step_limit", b"step_limit", "tell_actions", b"tell_actions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ask_forced", b"ask_forced", "campaign", b"campaign", "engine", b"engine", "first_game", b"first_game", "games", b"games", "pathfinding", b"pathfinding", "raw_mask", b"raw_mask", "recorded_slots", b"recorded_slots", "rewards", b"rewards", "seed", b"seed", "size", b"size", "slots", b"slots", "step_limit", b"step_limit", "tell_actions", b"tell_actions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
