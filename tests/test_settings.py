@@ -163,7 +163,7 @@ def test_set_takes_values_as_people_type_them(change, value):
 @pytest.mark.parametrize(
     ("key", "near"),
     [
-        ("pathfinding", None),
+        ("pathlength", None),
         ("learner.teacher", None),
         ("rewards.cage", None),
         ("learning-rate", "learner.learning_rate"),
