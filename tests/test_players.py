@@ -42,7 +42,7 @@ def test_the_rules_do_not_depend_on_the_order_of_the_players(names, words):
 
 
 def test_an_option_of_the_other_game_is_named():
-    with pytest.raises(InputError, match="--engine is only for Blood Bowl"):
+    with pytest.raises(InputError, match="engine is not an option of rps"):
         line_up([PLAYERS["dqn"], PLAYERS["random"]], {"engine": "native"})
 
 
@@ -59,9 +59,12 @@ def test_each_champion_is_a_policy_for_its_rules(game, size):
     Player.of("its file", shipped).for_rules(rules)
 
 
-@pytest.mark.parametrize(("game", "size"), [("chess", 11), ("bloodbowl", 4)])
-def test_there_is_no_other_champion(game, size):
-    with pytest.raises(InputError, match="no champion"):
+@pytest.mark.parametrize(
+    ("game", "size", "complaint"),
+    [("chess", 11, "unknown game"), ("bloodbowl", 4, "no champion"), ("gymnasium:CartPole-v1", None, "no champion")],
+)
+def test_there_is_no_other_champion(game, size, complaint):
+    with pytest.raises(InputError, match=complaint):
         champion.path(game, size)
 
 
@@ -80,7 +83,7 @@ def test_the_champion_is_an_opponent_by_name(stack):
 def test_an_actor_that_refuses_blood_bowl_gets_a_hint(stack):
     _, err = stack.run("eval", f"grpc://127.0.0.1:{stack['dqn_agent'].port}/dqn_agent", "--games", 2, status=2)
     assert "unknown actor class 'coach'" in err
-    assert err.endswith("add --game rps\n")
+    assert err.endswith("as in --game rps\n")
 
 
 def test_evaluating_the_shared_dqn_teaches_it_nothing_but_other_trials_do(stack):

@@ -13,7 +13,7 @@ from scrimmage.client.runs import campaigns, references
 from scrimmage.client.runs.curves import smooth
 from scrimmage.client.runs.folder import RunFolder, claim
 from scrimmage.client.trials.intervals import wilson_interval
-from scrimmage.client.trials.tally import CopyCounter, WinTally
+from scrimmage.client.trials.tally import CopyCounter, new_tally
 from scrimmage.errors import InputError, ScrimmageError
 from scrimmage.protocol.pb.campaign_pb2 import Result
 from scrimmage.rps.kind import RpsCampaign
@@ -91,14 +91,17 @@ def test_a_run_that_never_saved_says_that_it_starts_over(folder, capsys):
 @pytest.mark.parametrize(
     ("was", "now", "change", "refused"),
     [
-        ("rps", "botbowl-1", "seed=0", "game"),
-        ("rps", "rps", "learner.hidden=7", "learner.hidden"),
-        ("rps", "rps", "learner.replay_size=49", "learner.replay_size"),
+        ("rps", "botbowl-1", "seed=0", "game cannot change"),
+        ("rps", "rps", "learner.hidden=7", "learner.hidden cannot change"),
+        ("rps", "rps", "learner.replay_size=49", "learner.replay_size cannot change"),
         ("rps", "rps", "learner.replay_size=50", None),
-        ("botbowl-1", "botbowl-1", "learner.network=cnn", "learner.network"),
-        ("botbowl-1", "botbowl-1", "learner.optimizer=rmsprop", "learner.optimizer"),
+        ("botbowl-1", "botbowl-1", "learner.network=cnn", "learner.network cannot change"),
+        ("botbowl-1", "botbowl-1", "learner.optimizer=rmsprop", "learner.optimizer cannot change"),
         ("botbowl-1", "botbowl-3", "learner.learning_rate=0.1", None),
-        ("botbowl-1-tutorial", "botbowl-1-tutorial", "size=3", "size"),
+        ("botbowl-1-tutorial", "botbowl-1-tutorial", "size=3", ".* for size 1, not 3"),
+        ("rps", "rps", "learner.algorithm=ppo", "learner.algorithm cannot change"),
+        ("botbowl-1", "botbowl-1", "learner.algorithm=ppo", None),
+        ("gymnasium:FrozenLake-v1", "gymnasium:FrozenLake-v1", "options.map_name=8x8", ".* other observations"),
     ],
 )
 def test_an_edited_campaign_must_fit_the_checkpoint(tmp_path, was, now, change, refused):
@@ -107,7 +110,7 @@ def test_an_edited_campaign_must_fit_the_checkpoint(tmp_path, was, now, change, 
     folder.save(Checkpoint(campaigns.load(was), Counters(50), at(50).tensors))
     before = contents(tmp_path)
     if refused:
-        with pytest.raises(InputError, match=rf"campaign\.toml: {refused} cannot change"):
+        with pytest.raises(InputError, match=rf"campaign\.toml: {refused}"):
             folder.resume()
         assert contents(tmp_path) == before
     else:
@@ -260,10 +263,10 @@ def test_a_full_disk_is_named_and_spares_the_checkpoints(folder):
 
 
 def test_a_draw_is_not_a_win_and_a_cut_game_is_no_result():
-    tally = WinTally()
+    tally = new_tally(campaigns.load("botbowl-1"))
     for points, against, truncated in [(2, 0, False), (1, 1, False), (0, 0, False), (1, 3, False), (9, 0, True)]:
         tally.add(Result(points=points, points_against=against, truncated=truncated))
-    figures = tally.figures("bloodbowl")
+    figures = tally.figures()
     assert (tally.games, figures["win_rate"], figures["score"], figures["touchdowns"]) == (4, 0.25, 0.5, 1)
 
 
