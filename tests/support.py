@@ -27,6 +27,7 @@ def isolated(variables=None):
     """This process's variables, with no address at which a developer's own services could answer."""
     kept = {key: value for key, value in os.environ.items() if key.lower() not in Deployment.model_fields}
     kept.pop("SCRIMMAGE_ENV_FILE", None)
+    kept["PYTHONPATH"] = os.pathsep.join(filter(None, [str(ROOT / "tests" / "toys"), kept.get("PYTHONPATH")]))
     return kept | {f"{service.upper()}_PORT": "0" for service in Service} | dict(variables or {})
 
 

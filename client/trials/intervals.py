@@ -3,7 +3,7 @@
 import math
 
 Z_95 = 1.959964
-_T_95 = {1: 12.706205, 2: 4.302653, 3: 3.182446, 4: 2.776445}  # by degrees of freedom
+_T_95 = {1: 12.706205, 2: 4.302653, 3: 3.182446, 4: 2.776445, 5: 2.570582}  # by degrees of freedom
 
 
 def wilson_interval(successes: float, count: int) -> tuple[float, float]:

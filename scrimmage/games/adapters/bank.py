@@ -17,7 +17,7 @@ from scrimmage.learning import Array
 from scrimmage.settings.validation import nearest
 
 from .campaign import Task
-from .flatten import MASK, Flattener, common_spaces, pick
+from .flatten import MASK, Flattener, common_spaces, flat_mask, pick
 
 PLAYING, TERMINATED, TRUNCATED = 0, 1, 2
 ENTRY_POINTS = "gymnasium.envs"
@@ -157,7 +157,7 @@ class SerialBank(Bank):
         )
         if any(mask is not None for mask in masks):
             allowed = np.ones(len(places), np.bool_)
-            flat = [allowed if mask is None else np.hstack(mask) if isinstance(mask, tuple) else mask for mask in masks]
+            flat = [allowed if mask is None else flat_mask(mask) for mask in masks]
             self.rows["mask"][at[:, None], places] = np.reshape(flat, (len(at), len(places)))
         elif len(places):
             self.rows["mask"][at[:, None], places] = True

@@ -22,6 +22,11 @@ def pick(observation: Any, path: Path) -> Any:
     return functools.reduce(operator.getitem, path, observation)
 
 
+def flat_mask(mask: Any) -> Any:
+    """Gymnasium gives that of a MultiDiscrete as a tuple of its parts."""
+    return np.hstack(mask) if isinstance(mask, tuple) else mask
+
+
 def _leaves(space: gym.Space[Any], path: Path = ()) -> Iterator[tuple[Path, Any]]:
     if isinstance(space, gym.Dict | gym.Tuple):
         for key, inner in space.spaces.items() if isinstance(space, gym.Dict) else enumerate(space.spaces):
@@ -127,9 +132,11 @@ class Flattener:
         """A batch of actions as the environment takes them."""
         space = self.action_space
         assert space.shape is not None
-        if isinstance(space, gym.Box) and not np.issubdtype(space.dtype, np.floating):
-            values = values.round()
-        return (values.reshape(len(values), *space.shape) + getattr(space, "start", 0)).astype(space.dtype)
+        values = values.reshape(len(values), *space.shape)
+        if not isinstance(space, gym.Box):
+            return (values + getattr(space, "start", 0)).astype(space.dtype)
+        values = values if np.issubdtype(space.dtype, np.floating) else values.round()
+        return values.clip(space.low, space.high).astype(space.dtype)  # float32 may have rounded a bound outwards
 
 
 def _one_hot(values: Array, space: gym.Discrete[Any] | gym.MultiDiscrete) -> Array:

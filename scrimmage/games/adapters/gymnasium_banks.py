@@ -10,7 +10,7 @@ from scrimmage.learning import Array
 
 from .bank import TERMINATED, TRUNCATED, Bank, SerialBank, blaming, making, registered
 from .campaign import Task
-from .flatten import MASK, pick
+from .flatten import MASK, flat_mask, pick
 
 
 class GymnasiumBank(SerialBank):
@@ -58,8 +58,10 @@ class VectorBank(Bank):
         flattener.fill(self.rows, self._all, self.spaces, lambda path: pick(observations, path))
         mask = observations[MASK] if flattener.has_mask else info.get(MASK)
         mask = env.action_masks() if hasattr(env, "action_masks") else mask
+        self.rows["mask"] = True
         if mask is not None and self.spaces.choices:
-            self.rows["mask"] = np.hstack(mask) if isinstance(mask, tuple) else mask
+            masks, given = np.asarray(flat_mask(mask)), info.get(f"_{MASK}", slice(None))  # an info may be only some's
+            self.rows["mask"][given] = list(map(flat_mask, masks[given])) if masks.dtype == object else masks[given]
 
     def reset(self, envs: Array, seeds: Array) -> None:
         self.over[envs] = False
