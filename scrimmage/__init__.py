@@ -1,1 +1,1 @@
-"""Scrimmage: reinforcement learning on Blood Bowl and rock-paper-scissors, through Cogment-compatible services."""
+"""Scrimmage: a reinforcement-learning platform of Cogment-compatible services."""

@@ -44,12 +44,12 @@ def test_each_touchdown_is_told_and_shown_in_its_end_zone():
         ({"format": 2}, "from a newer Scrimmage"),
         ({"rules": 2}, "version 2 of the rules"),
         ({"size": 4}, "the sizes are"),
-        ({"size": None}, "needs a size"),
+        ({"size": None}, "size cannot be None"),
         ({"actions": [1] * 10_001}, "actions cannot be"),
         ({"actions": [1, 60_000]}, "action 60000 is not legal at move 3"),
         ({"actions": [1]}, "stop before the game ends"),
         ({"score": [9, 9]}, r"not \[9, 9\]"),
-        ({"padding": " " * 300_000}, "256 KiB"),
+        ({"padding": " " * (4 << 20)}, "4 MiB"),
     ],
 )
 def test_a_damaged_replay_is_refused_with_its_cause(tmp_path, change, cause):
