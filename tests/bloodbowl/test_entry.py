@@ -97,7 +97,7 @@ def test_the_port_is_opened_before_any_heavy_library_is_loaded():
     code = """if True:
         import socket, sys
         from scrimmage.client.cli.main import scrimmage
-        heavy = {'numpy', 'grpc', 'pydantic', 'rich'}
+        heavy = {'numba', 'torch', 'grpc', 'pydantic', 'rich'}
         socket.create_server = lambda *_, **__: sys.exit(print(heavy & sys.modules.keys()))
         scrimmage(['entry', 'champion'])"""
     assert subprocess.check_output([sys.executable, "-P", "-c", code], text=True) == "set()\n"
