@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import torch
 
+from scrimmage.games.registry import kind_of
 from scrimmage.settings.campaign import Campaign
 from scrimmage.settings.learners import ActorCritic
 
@@ -16,12 +17,14 @@ FEW_GAMES = 16
 def thread_count(campaign: Campaign) -> int:
     """Threads that wait for a busy core cost more than they bring, so some cores are left to the other services.
 
-    Beside the CNN those have almost nothing to do.
+    Beside a CNN, those of a game with a compiled engine have almost nothing to do.
     """
     settings = campaign.learner
     assert isinstance(settings, ActorCritic)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    wanted = {"cnn": min(8, cores), "mlp": 1}.get(settings.network, min(4, (cores - OTHER_SERVICES_CORES) // 2))
+    wanted = 1 if settings.network == "mlp" else min(4, (cores - OTHER_SERVICES_CORES) // 2)
+    if settings.network == "cnn" and kind_of(campaign).compiled:
+        wanted = min(8, cores)
     return settings.threads or max(1, wanted)
 
 

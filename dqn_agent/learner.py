@@ -71,7 +71,7 @@ class DQNLearner:
             reward_t, discount_t, maths.greedy_values(chooser_t, q_t, rows_t, self._settings.batch_size)
         )
         with tf.GradientTape() as tape:
-            loss = maths.loss(network(seen_tm1), chosen_tm1, target_t)
+            loss = maths.loss(network(seen_tm1), chosen_tm1, target_t, self._settings.huber_delta)
         self._optimizer.learning_rate = rate
         self._optimizer.apply(tape.gradient(loss, network.trainable_variables), network.trainable_variables)
         return loss

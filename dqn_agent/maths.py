@@ -21,9 +21,9 @@ def targets(reward_t: tf.Tensor, discount_t: tf.Tensor, value_t: tf.Tensor) -> t
     return reward_t + tf.math.multiply_no_nan(value_t, discount_t)
 
 
-def loss(q_tm1: tf.Tensor, chosen_tm1: tf.Tensor, target_t: tf.Tensor) -> tf.Tensor:
+def loss(q_tm1: tf.Tensor, chosen_tm1: tf.Tensor, target_t: tf.Tensor, delta: float) -> tf.Tensor:
     """The mean Huber loss on the options that were chosen."""
-    return keras.losses.huber(target_t, tf.gather(q_tm1, chosen_tm1))
+    return keras.losses.huber(target_t, tf.gather(q_tm1, chosen_tm1), delta)
 
 
 def epsilon(start: float, end: float, decay_steps: int, steps: int) -> float:

@@ -60,8 +60,10 @@ def _flat(spaces: Spaces, settings: DQN, seeds: Seeds) -> keras.Model:
     hidden = keras.ops.concatenate(parts, 1) if spaces.images else vector
     for _ in range(1 if convolved else settings.layers):
         hidden = _dense(settings.hidden, "relu", seeds)(hidden)
-    values = keras.ops.where(mask, _dense(spaces.choices[0], None, seeds)(hidden), -np.inf)
-    return keras.Model((vector, pixels, mask), keras.ops.reshape(values, [-1]))
+    values = _dense(spaces.choices[0], None, seeds)(hidden)
+    if settings.dueling:  # Wang et al., 2016
+        values = _dense(1, None, seeds)(hidden) + values - keras.ops.mean(values, 1, keepdims=True)
+    return keras.Model((vector, pixels, mask), keras.ops.reshape(keras.ops.where(mask, values, -np.inf), [-1]))
 
 
 def build(inputs: Inputs, settings: DQN, seed: int) -> keras.Model:

@@ -18,18 +18,25 @@ from .base import Network
 class _Dense(nn.ModuleList):
     """Orthogonal first weights, with a gain of its own for the last layer (Engstrom et al., 2020)."""
 
-    def __init__(self, widths: Sequence[int], last_gain: float) -> None:
+    def __init__(self, widths: Sequence[int], last_gain: float, activation: str) -> None:
         layers = [nn.Linear(*pair) for pair in itertools.pairwise(widths)]
         super().__init__(layers)
         for layer in layers:
             nn.init.orthogonal_(layer.weight, last_gain if layer is layers[-1] else 2**0.5)
             nn.init.zeros_(layer.bias)
-        self._layers = layers
+        self._layers, self._activate = layers, torch.tanh_ if activation == "tanh" else torch.relu_
 
     def forward(self, values: Tensor) -> Tensor:
         for layer in self._layers[:-1]:
-            values = nn.functional.linear(values, layer.weight, layer.bias).tanh_()
+            values = self._activate(nn.functional.linear(values, layer.weight, layer.bias))
         return nn.functional.linear(values, self._layers[-1].weight, self._layers[-1].bias)
+
+
+class _Flatten(nn.Module):
+    """Channels last, which is how the convolutions leave them in memory."""
+
+    def forward(self, images: Tensor) -> Tensor:
+        return images.permute(0, 2, 3, 1).flatten(1)
 
 
 def _convolutions(image: Image, layers: int, hidden: int) -> nn.Sequential:
@@ -37,7 +44,7 @@ def _convolutions(image: Image, layers: int, hidden: int) -> nn.Sequential:
     for kernels, side, stride, padding in shapes:
         stack.extend([nn.Conv2d(channels, kernels, side, stride, padding), nn.ReLU(inplace=True)])
         channels = kernels
-    stack.extend([nn.Flatten(), nn.Linear(channels * pixels, hidden), nn.ReLU(inplace=True)])
+    stack.extend([_Flatten(), nn.Linear(channels * pixels, hidden), nn.ReLU(inplace=True)])
     for layer in stack:
         if isinstance(layer, nn.Conv2d | nn.Linear) and layer.bias is not None:
             nn.init.kaiming_normal_(layer.weight)
@@ -55,8 +62,8 @@ class Flat(Network):
         self.convolutions = nn.ModuleList(_convolutions(image, settings.layers, hidden) for image in convolved)
         inputs = spaces.vector + (hidden * len(convolved) or spaces.pixels)
         widths = [inputs, *[hidden] * (bool(spaces.vector) if convolved else settings.layers)]
-        self.actor = _Dense([*widths, sum(spaces.choices) or len(spaces.bounds)], 0.01)
-        self.critic = _Dense([*widths, 1], 1.0)
+        self.actor = _Dense([*widths, sum(spaces.choices) or len(spaces.bounds)], 0.01, settings.activation)
+        self.critic = _Dense([*widths, 1], 1.0, settings.activation)
         self.distribution = (
             Categorical(spaces.choices) if spaces.choices else Gaussian(len(spaces.bounds), settings.initial_deviation)
         )

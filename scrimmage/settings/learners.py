@@ -13,7 +13,7 @@ class ActorCritic(Settings):
 
     service: ClassVar[Service] = Service.A2C_AGENT
     statistics: ClassVar[tuple[str, ...]] = ("policy_loss", "value_loss", "entropy")
-    shaping_keys: ClassVar[tuple[str, ...]] = ("network", "hidden", "layers", "scale_observations", "scale_returns")
+    shaping_keys: ClassVar[tuple[str, ...]] = ("network", "hidden", "layers", "activation", "scale_observations", "scale_returns")
     temperature: ClassVar[float] = 0.5  # of a frozen policy: it favours its best action, yet is not stuck in a near tie
 
     algorithm: Annotated[Literal["a2c", "ppo"], AnyCase] = "a2c"
@@ -24,6 +24,8 @@ class ActorCritic(Settings):
     """Width of the hidden layers."""
     layers: int = Field(default=2, ge=1, le=8)
     """Hidden layers of an "mlp", or convolutions of a "cnn" on an environment's images."""
+    activation: Annotated[Literal["tanh", "relu"], AnyCase] = "tanh"
+    """Of the dense layers of an environment's actor and critic."""
     optimizer: Annotated[Literal["adam", "rmsprop"], AnyCase] = "adam"
     learning_rate: float = Field(default=0.003, gt=0, le=1)
     half_rate_steps: Count = 1_000_000
@@ -75,7 +77,7 @@ class DQN(Settings):
 
     service: ClassVar[Service] = Service.DQN_AGENT
     statistics: ClassVar[tuple[str, ...]] = ("loss", "epsilon")
-    shaping_keys: ClassVar[tuple[str, ...]] = ("network", "hidden", "layers")
+    shaping_keys: ClassVar[tuple[str, ...]] = ("network", "hidden", "layers", "dueling")
     temperature: ClassVar[float] = 0.0
 
     algorithm: Annotated[Literal["dqn"], AnyCase] = "dqn"
@@ -92,6 +94,10 @@ class DQN(Settings):
     gamma: Fraction = 0.5
     double: bool = False
     """Double DQN: the network chooses the next action, and the target network values it."""
+    dueling: bool = False
+    """An "mlp" or a "cnn" learns the state's value and the actions' advantages apart."""
+    huber_delta: float = Field(default=1.0, gt=0, le=1e9)
+    """The loss is squared for errors up to this, and linear beyond."""
     n_steps: int = Field(default=1, ge=1, le=64)
     """Rewards in a target, before it bootstraps."""
     batch_size: int = Field(default=64, ge=1, le=8192)

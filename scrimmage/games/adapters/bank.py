@@ -90,7 +90,7 @@ class Bank(ABC):
 
     id: str  # as its registry spells it
     envs: Sequence[Any]
-    has_limit = False  # of its own, on the steps of an episode
+    time_limit = 0  # its own, in steps, if it is known to have one and can be cut short of it
     seeds_episodes = True  # each is reset with a seed of its own
 
     def __init__(self, count: int, agents: Sequence[tuple[Space[Any], Space[Any]]]) -> None:

@@ -22,7 +22,7 @@ class GymnasiumBank(SerialBank):
             ]
             first = self.envs[0]
             super().__init__(count, [(first.observation_space, first.action_space)])
-        self.has_limit = bool(first.spec and first.spec.max_episode_steps)
+        self.time_limit = (first.spec and first.spec.max_episode_steps) or 0
         asks = bool(self.spaces.choices) and first.has_wrapper_attr("action_masks")
         self._masks = [env.get_wrapper_attr("action_masks") if asks else lambda: None for env in self.envs]
 

@@ -70,7 +70,7 @@ class _Adapter(GameKind[TaskCampaign]):
 
         task = validate(Task, {key: values[key] for key in _TASK & values.keys()}, "the campaign")
         with contextlib.closing(self.open(task, 1, False)) as bank:
-            found = {"step_limit": 0 if bank.has_limit else STEP_LIMIT * bank.agents}
+            found = {"step_limit": 0 if bank.time_limit else STEP_LIMIT * bank.agents}
             try:
                 found |= {} if "seats" in values else {"seats": _seats(bank)}
             except EpisodeError as error:

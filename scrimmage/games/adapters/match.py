@@ -23,6 +23,8 @@ from .bank import TRUNCATED, Bank, EpisodeError
 from .campaign import MAX_REPLAY_VALUES, Task
 from .messages import read_actions
 
+NO_LIMIT = 1 << 32
+
 Opener = Callable[[Task, int, bool], Bank]
 
 
@@ -72,6 +74,12 @@ class EpisodeMatch(Match):
             env: [] for env in range(min(count, given.recorded_slots)) if given.games
         }
         self._dealt = self._playing = 0
+        # Episodes that only a time limit ends would stay in step for ever, so that each update saw one phase of them.
+        # In training, the first ones are therefore cut at evenly spread lengths, and give no result.
+        self._limit = self._task.step_limit or NO_LIMIT
+        self._cut_at = np.full(count, self._limit)
+        if bank.time_limit and not given.games:
+            self._cut_at[:-1] = np.ceil(np.arange(1, count) / count * min(bank.time_limit, self._limit))
         messages = [pb.Observation(spaces=bank.spaces.model_dump_json()) for _ in range(self.seats)]
         with self._blaming():
             self._deal(np.arange(count))
@@ -179,7 +187,7 @@ class EpisodeMatch(Match):
         with self._blaming():
             playing = ~bank.over
             bank.step(slots, values)
-            if (limit := self._task.step_limit) and (late := (self._lengths >= limit) & ~bank.over).any():
+            if (late := (self._lengths >= self._cut_at) & ~bank.over).any():
                 bank.cut(late.nonzero()[0])
             self._require(
                 np.abs(bank.rewards) < 1e30, np.arange(len(self._envs)), "a reward is not finite (NaN or infinite)"
@@ -200,7 +208,8 @@ class EpisodeMatch(Match):
                 )
             bank.endings[:] = 0
             finished = (bank.over & playing).nonzero()[0]
-            results = [self._result(env) for env in finished.tolist()]
+            results = [self._result(env) for env in finished[~(late & (self._cut_at < self._limit))[finished]].tolist()]
+            self._cut_at[finished] = self._limit
             self._playing -= len(finished)
             self._deal(finished)
             return self._outcome(messages, results)
