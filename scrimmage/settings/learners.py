@@ -13,8 +13,14 @@ class ActorCritic(Settings):
 
     service: ClassVar[Service] = Service.A2C_AGENT
     statistics: ClassVar[tuple[str, ...]] = ("policy_loss", "value_loss", "entropy")
-    shaping_keys: ClassVar[tuple[str, ...]] = ("network", "hidden", "layers", "activation", "scale_observations", "scale_returns")
-    temperature: ClassVar[float] = 0.5  # of a frozen policy: it favours its best action, yet is not stuck in a near tie
+    shaping_keys: ClassVar[tuple[str, ...]] = (
+        "network",
+        "hidden",
+        "layers",
+        "activation",
+        "scale_observations",
+        "scale_returns",
+    )
 
     algorithm: Annotated[Literal["a2c", "ppo"], AnyCase] = "a2c"
     """One of "a2c", "ppo" and "dqn". The last has other keys: print those with `scrimmage campaign NAME --set`."""
@@ -52,6 +58,9 @@ class ActorCritic(Settings):
     initial_deviation: float = Field(default=0.6, gt=0, le=100)
     """Of a continuous action, where its bounds are -1 and 1."""
     entropy_coef: float = Field(default=0.04, ge=0, le=10)
+    temperature: float = Field(default=0.5, ge=0.01, le=1)
+    """Of the frozen policy, where training has 1: it favours its best action, yet is not stuck in a near tie.
+    Below 1, a continuous action is the mean."""
     value_coef: float = Field(default=0.5, ge=0, le=100)
     max_grad_norm: float = Field(default=0.5, gt=0, le=1e6)
     device: Annotated[Literal["auto", "cpu", "cuda"], AnyCase] = "auto"
