@@ -15,7 +15,7 @@ from .harness import Bench, Figure, against_peer
 
 SECONDS = 1
 TRIED = 4  # at each position
-POSITIONS = 64  # in a batch
+POSITIONS = 256  # in a batch
 
 
 def _single(size: int) -> Iterator[tuple[int, float]]:

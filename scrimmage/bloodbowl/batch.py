@@ -40,6 +40,8 @@ def _copy(source: Game, g: Game, listed: bool) -> None:
 def _clone(sources: Array, parents: Array, actions: Array, dice: int, games: Array) -> int:
     """Play the actions too, if there are any. Returns the place of the first that is refused, or -1."""
     for i in range(len(games)):
+        if not 0 <= parents[i] < len(sources):
+            return i
         source, g = sources[parents[i]], games[i]
         playing = len(actions) > 0 and source.side != NOBODY
         if playing and (source.depth < 0 or not is_legal(source, actions[i])):
@@ -71,8 +73,12 @@ class GameBatch:
 
     def __init__(self, sources: Array, parents: Array, actions: Integers | None, dice: int) -> None:
         played = parents[:0] if actions is None else _integers(actions, "actions", len(parents))
-        self._games, self._dice, self._forks = np.empty(len(parents), Game.dtype), dice, 0
+        room = np.empty(len(parents) * Game.dtype.itemsize, np.uint8)  # NumPy makes plain bytes far faster than records
+        self._games: Array = np.ndarray(len(parents), Game.dtype, room)
+        self._dice, self._forks = dice, 0
         if (wrong := _clone(sources, parents, played, dice, self._games)) >= 0:
+            if not 0 <= parents[wrong] < len(sources):
+                raise InputError(f"indices should be from 0 to {len(sources) - 1}, not {parents[wrong]}")
             raise unplayable(sources[parents[wrong]], played[wrong])
 
     def __len__(self) -> int:
@@ -94,19 +100,13 @@ class GameBatch:
         self._forks -= 1  # the games' own dice took the numbers from 0 up
         return fork(self._dice, self._forks)
 
-    def _parents(self, indices: Integers) -> Array:
-        parents = _integers(indices, "indices")
-        if len(parents) and not 0 <= parents.min() <= parents.max() < len(self):
-            raise InputError(f"indices should be from 0 to {len(self) - 1}")
-        return parents
-
     def clones(self, indices: Integers, seed: int | None = None) -> "GameBatch":
         """A clone of each game named. An index may come many times."""
-        return GameBatch(self._games, self._parents(indices), None, self._fork(seed))
+        return GameBatch(self._games, _integers(indices, "indices"), None, self._fork(seed))
 
     def branch(self, indices: Integers, actions: Integers, seed: int | None = None) -> "GameBatch":
         """A clone of each game named, with its action played."""
-        return GameBatch(self._games, self._parents(indices), actions, self._fork(seed))
+        return GameBatch(self._games, _integers(indices, "indices"), actions, self._fork(seed))
 
     def play(self, actions: Integers) -> None:
         """One for each game. If any is illegal, none is played."""

@@ -103,7 +103,7 @@ class BloodBowlGame:
 
     @property
     def _games(self) -> Array:
-        return np.frombuffer(self._state, _RECORD)
+        return np.ndarray(1, _RECORD, self._state)
 
     def __copy__(self) -> Self:
         """Like a deep copy or a pickle, and unlike a clone, it will roll the same dice."""
@@ -223,7 +223,7 @@ class BloodBowlGame:
     @property
     def record(self) -> Array:
         """A copy, without the dice, as the array of one `Game` that a `Bot` takes."""
-        return np.frombuffer(self._state.copy(), _RECORD)
+        return np.ndarray(1, _RECORD, self._state.copy())
 
     def actions(self) -> list[views.ActionView]:
         """`legal`, spelt out."""

@@ -4,10 +4,12 @@ Unless `raw_mask` is set, two things that botbowl allows are left out as cheats:
 die of a block against a stronger player.
 """
 
+import numpy as np
+
 from scrimmage.compiled.jit import rule
 
-from ..actions import Action, square_at
-from ..state import NOBODY, Declared, Game, Place, Prompt, Turn
+from ..actions import Action, index_of, square_at, x_of, y_of
+from ..state import AWAY, NOBODY, ROW, Declared, Game, Place, Prompt, Turn
 from .blocking import squares_behind
 from .flow import offer, offer_at
 from .kickoff import can_take_high_kick
@@ -28,6 +30,8 @@ from .pitch import (
     team,
 )
 
+_NEIGHBOURS = tuple((dx, dy) for dy in (-1, 0, 1) for dx in (-1, 0, 1) if dx or dy)  # as DIRECTIONS
+
 
 @rule
 def offer_neighbours(g: Game, kind: int, side: int, up: bool) -> None:
@@ -39,16 +43,24 @@ def offer_neighbours(g: Game, kind: int, side: int, up: bool) -> None:
 
 @rule
 def offer_declarations(g: Game) -> None:
+    """Whoever may move may declare anything else that is left, except that a block needs somebody to hit."""
     offer(g, Action.END_TURN)
-    for declared in range(len(g.spent)):
-        if g.spent[declared]:
-            continue
+    for p in team(g, g.side):
+        player = g.players[p]
+        if player.place == Place.PITCH and not player.used and not (g.turn == Turn.BLITZ and is_marked(g, p)):
+            offer_at(g, Action.START_MOVE, player.square)
+    movers = np.uint64(g.legal_count - 1)  # Numba checks a signed index for wrapping
+    if not g.spent[Declared.BLOCK.value]:
         for p in team(g, g.side):
-            player = g.players[p]
-            if player.place != Place.PITCH or player.used or (g.turn == Turn.BLITZ and is_marked(g, p)):
-                continue
-            if declared != Declared.BLOCK or (player.up and is_marked(g, p)):
-                offer_at(g, Action.START_MOVE + declared, player.square)
+            if g.players[p].place == Place.PITCH and is_marked(g, p) and g.players[p].up and not g.players[p].used:
+                offer_at(g, Action.START_BLOCK, g.players[p].square)
+    count, cells = np.uint64(g.legal_count), g.width * g.height
+    for declared in range(Declared.BLITZ.value, len(g.spent)):
+        if not g.spent[declared]:
+            for i in range(movers):
+                g.legal[count + i] = g.legal[np.uint64(1) + i] + declared * cells
+            count += movers
+    g.legal_count = int(count)
 
 
 @rule
@@ -67,9 +79,13 @@ def offer_steps(g: Game) -> None:
     p, player = g.active, g.players[g.active]
     reach = steps_left(g, p) + GO_FOR_ITS
     if player.moves == 0 if g.turn == Turn.QUICK_SNAP else reach > 0:
-        for direction in DIRECTIONS:
-            if is_free(g, player.square + direction):
-                offer_at(g, Action.MOVE, player.square + direction)
+        here, forward, count = index_of(g, Action.MOVE, player.square), -1 if g.side == AWAY else 1, g.legal_count + 0
+        x, y = x_of(player.square), y_of(player.square)
+        for dx, dy in _NEIGHBOURS:  # without branches, which a processor cannot predict here
+            g.legal[np.uint64(count)] = here + dy * g.width + dx * forward
+            inside = (x + dx > 0) & (x + dx < g.width - 1) & (y + dy > 0) & (y + dy < g.height - 1)
+            count += inside & (g.at[player.square + dy * ROW + dx] == NOBODY)
+        g.legal_count = count
     if g.declared == Declared.BLITZ and not g.has_blocked and reach >= blitz_cost(g, p):
         offer_neighbours(g, Action.BLOCK, other(g.side), True)
     elif g.declared == Declared.FOUL:
@@ -187,7 +203,7 @@ def list_legal(g: Game) -> None:
 
 @rule
 def is_legal(g: Game, index: int) -> bool:
-    for i in range(g.legal_count):  # noqa: SIM110 - Numba compiles no generators
-        if g.legal[i] == index:
-            return True
-    return False
+    found = False
+    for i in range(np.uint64(g.legal_count)):  # with no early exit, this compares many at once
+        found |= g.legal[i] == np.uint16(index)
+    return found and 0 <= index < 1 << 16
