@@ -17,6 +17,7 @@ from scrimmage.bloodbowl import games_in, new_game, pending, positions
 from scrimmage.bloodbowl.actions import Action
 from scrimmage.bloodbowl.game import BloodBowlGame
 from scrimmage.bloodbowl.log import Incident
+from scrimmage.bloodbowl.match import BloodBowlMatch
 from scrimmage.bloodbowl.rules import engine
 from scrimmage.bloodbowl.state import BOARDS, Declared, Prompt, Role
 from scrimmage.bloodbowl.table import IllegalActionError
@@ -192,6 +193,29 @@ def test_what_an_actor_is_sent_plays_on_exactly_like_the_game(size, pathfinding)
             game.play(action)
             assert game.position == position.tobytes()
     assert prompts > {Prompt.REROLL, Prompt.PUSH, Prompt.FOLLOW_UP, Prompt.SETUP}
+
+
+def test_an_actor_can_play_on_from_each_observation_of_a_trial():
+    match = BloodBowlMatch(pb.EnvironmentConfig(size=3, slots=2, games=2).SerializeToString())
+    outcome, prompts = match.begin(), set()
+    while not outcome.over:
+        answers = [pb.Action(), pb.Action()]
+        for answer, observation in zip(answers, outcome.observations, strict=True):
+            for game in games_in(pb.Observation.FromString(observation)):
+                prompts.add(game.prompt.kind)
+                answer.actions.append(game.ask("heuristic"))
+                game.play(answer.actions[-1])
+        outcome = match.step([answer.SerializeToString() for answer in answers])
+    assert prompts > {Prompt.REROLL, Prompt.PUSH, Prompt.FOLLOW_UP}
+
+
+def test_the_examples_in_the_docs_run():
+    _, moves, batches, _ = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "forward-model.md").read_text(), re.S)
+    names = {"game": at_a_turn()}
+    exec(moves, names)
+    assert names["best"].kind == Action.BLOCK
+    exec(batches, names)
+    assert names["best"] in names["game"].legal()
 
 
 def test_a_position_that_does_not_tell_what_is_pending_is_refused():

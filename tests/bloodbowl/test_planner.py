@@ -34,10 +34,11 @@ def planned(scene, aim):
     return [*first.tolist(), *plan["actions"][0, : plan["left"][0]][::-1].tolist()]
 
 
-@pytest.mark.parametrize("raw_mask", [False, True])
+@pytest.mark.parametrize(("raw_mask", "pathfinding"), [(False, False), (True, False), (False, True)])
 @pytest.mark.parametrize("size", BOARDS)
-def test_every_plan_is_legal_whatever_the_batch(size, raw_mask):
-    network, table = build(CAMPAIGN, PlannerEncoder.inputs).double(), dealt(size, 6, size, raw_mask)
+def test_every_plan_is_legal_whatever_the_batch(size, raw_mask, pathfinding):
+    network = build(CAMPAIGN, PlannerEncoder.inputs).double()
+    table = dealt(size, 6, size, raw_mask, pathfinding=pathfinding)
     sampler, alone = Sampler(network, PlannerEncoder()), Sampler(network, PlannerEncoder())
     for slots in unfinished(table):
         positions = pack(table.games, slots)
