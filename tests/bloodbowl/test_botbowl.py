@@ -21,6 +21,7 @@ from scrimmage.bloodbowl.state import BOARDS, NOBODY, Declared, Position, Prompt
 from scrimmage.bloodbowl.table import IllegalActionError, Table
 from scrimmage.checkpoint import Checkpoint, Counters
 from scrimmage.errors import InputError
+from scrimmage.games.registry import kind_of
 from scrimmage.settings.learners import ActorCritic
 
 
@@ -171,7 +172,8 @@ def test_a_checkpoint_plays_and_a_network_for_another_size_is_refused(botbowl, t
     from scrimmage.a2c_agent import networks, policy
 
     campaign, path = BloodBowlCampaign(size=1, learner=ActorCritic(network="cnn")), tmp_path / "policy.safetensors"
-    path.write_bytes(Checkpoint(campaign, Counters(), policy.weights(networks.build(campaign))).encode())
+    network = networks.build(campaign, kind_of(campaign).encoder(campaign).inputs)
+    path.write_bytes(Checkpoint(campaign, Counters(), policy.weights(network)).encode())
     game = new_game(botbowl, 1, [botbowl_agent(path), botbowl_agent(str(path))], pathfinding=True)
     game.init()
     assert game.state.game_over
