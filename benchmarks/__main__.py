@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from . import engine, forward, rps, soak, training
+from . import engine, environments, forward, rps, soak, training
 from .harness import SCRIMMAGE, Bench, Figure, at_most
 
 
@@ -30,6 +30,10 @@ ROWS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "dqn": rps.dqn,
     "skill": training.skill,
     "touchdowns": training.touchdowns,
+    "solving": environments.solving,
+    "cheetah": environments.cheetah,
+    "breadth": environments.breadth,
+    "connect-four": environments.connect_four,
 }
 SOAKS = {"soak-rps": soak.soak_rps, "soak-bloodbowl": soak.soak_blood_bowl}
 
@@ -62,6 +66,7 @@ FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=P
 @click.option("--cogment", metavar="COMMAND", help="Starts Cogment's orchestrator; {port} stands for its port.")
 @click.option("--tutorial", type=FOLDER, help="Step 7 of Cogment's RPS tutorial, with its code generated.")
 @click.option("--tutorial-python", type=click.Path(exists=True, path_type=Path), help="The Python that runs it.")
+@click.option("--sb3", type=click.Path(exists=True, path_type=Path), help="A Python with Stable-Baselines3 and RL Zoo.")
 def main(rows: tuple[str, ...], **peers: Any) -> None:
     """Measure the given rows, or all but the soaks. Use an idle machine.
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import csv
+import itertools
 import json
 import os
 import re
@@ -95,6 +96,7 @@ class Bench:
     cogment: str | None = None
     tutorial: Path | None = None
     tutorial_python: Path | None = None
+    sb3: Path | None = None
 
     def run(
         self,
@@ -128,20 +130,20 @@ class Bench:
         path = os.pathsep.join([str(self.botbowl), os.environ.get("PYTHONPATH", "")])
         return self.run([sys.executable, PEERS / "botbowl_rates.py", *arguments], {"PYTHONPATH": path})
 
+    def services(self, *names: str) -> contextlib.AbstractContextManager[dict[str, str]]:
+        return self.serving([SCRIMMAGE, "services", *names], self.folder, len(names) or len(Service))
+
     @contextlib.contextmanager
-    def services(self, *names: str) -> Iterator[dict[str, str]]:
-        """`scrimmage services` on free ports. Gives the variables that lead to them."""
+    def serving(self, command: Sequence[str], folder: Path, count: int = 1) -> Iterator[dict[str, str]]:
+        """So many services on free ports. Gives the variables that lead to them."""
         with subprocess.Popen(
-            [SCRIMMAGE, "services", *names],
-            cwd=self.folder,
-            env=os.environ | PRIVATE,
-            stdout=subprocess.PIPE,
-            text=True,
+            command, cwd=folder, env=os.environ | PRIVATE, stdout=subprocess.PIPE, text=True
         ) as process:
             try:
                 ports: dict[str, str] = {}
-                while found := re.match(r"(\w+) serves on port (\d+).* (\d+)", next(process.stdout or iter([""]))):
-                    ports |= {f"{found[1].upper()}_PORT": found[2], f"{found[1].upper()}_METRICS_PORT": found[3]}
+                for line in itertools.islice(process.stdout or (), count):
+                    name, port, metrics = re.findall(r"^\w+|\d+", line)
+                    ports |= {f"{name.upper()}_PORT": port, f"{name.upper()}_METRICS_PORT": metrics}
                 yield ports
             finally:
                 process.terminate()

@@ -4,6 +4,7 @@ import argparse
 import asyncio
 import contextlib
 import ctypes
+import gc
 import importlib
 import logging
 import os
@@ -97,6 +98,8 @@ async def _serve(service: Service, install: Callable[[Host], None], options: arg
     tasks.set_function(lambda: len(asyncio.all_tasks(loop)))
     port, metrics_port = _bind(service, host)
     install(host)
+    gc.freeze()
+    gc.enable()
 
     checks = health.aio.HealthServicer()
     await checks.set(f"scrimmage.{service}", health_pb2.HealthCheckResponse.SERVING)
@@ -123,6 +126,7 @@ def main(service: Service, install: Callable[[Host], None]) -> None:
     parser.add_argument("--compile", action="store_true", help="compile and cache the service's code, then exit")
     parser.add_argument("--game", action="append", choices=KINDS, help="load only this kind of game at the start")
     options = parser.parse_args()
+    gc.disable()  # until it has loaded: a framework makes millions of objects, none of them garbage
     logging.basicConfig(format=f"%(asctime)s {service} %(levelname)s: %(message)s")
     if hasattr(os, "SCHED_BATCH"):
         # A thread that is woken then waits for the running one to pause, and finds many messages instead of one.
