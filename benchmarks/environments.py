@@ -59,8 +59,8 @@ def solving(bench: Bench) -> Iterator[Figure]:
             f"{run['seconds']:.1f}" + ("" if run["solved"] else f" (stopped at {run['return']:.0f})") for run in runs
         )
         work = f"{algorithm.upper()} to {target} in {name}" + (", peer over" if middle and not middle["solved"] else "")
-        peer = middle and middle["seconds"]
-        met = peer and peer >= ratio * ours
+        peer = middle["seconds"] if middle else None
+        met = None if peer is None else peer >= ratio * ours
         yield Figure(work, ours, "s", peer, f"{ratio}x", met, remark=f"ours {_listed(times)}; peer {theirs}")
 
 
