@@ -14,11 +14,11 @@ from scrimmage.checkpoint import Checkpoint
 STORED = ROOT / "tests" / "stored" / "format-1"
 DIVERGING_LEARNER = """
 import math, runpy, sys
-from scrimmage.a2c_agent.learner import Learner
+from scrimmage.a2c_agent.learner import ActorCriticLearner as Learner
 
-def step(learner, decisions, sound=Learner.step):
-    learner.gradients()[0].mul_(math.inf if learner.steps else 1)
-    sound(learner, decisions)
+def step(learner, sound=Learner.step):
+    learner.shared()[0].mul_(math.inf if learner.steps else 1)
+    sound(learner)
 
 Learner.step, sys.argv = step, sys.argv[-2:]
 runpy.run_module(sys.argv[0], run_name="__main__")
