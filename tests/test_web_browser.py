@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 from support import finish, wait_until
-from web_support import STORED, serving
+from web_support import STORED, serving, train_on_gymnasium
 
 HOSTILE = '<img src=x onerror=alert(1)> "&amp; #?%2F é'
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
@@ -177,3 +177,16 @@ def test_a_curve_grows_during_training_beside_a_hostile_name_and_a_damaged_run(p
             break
         page.get_by_role("button", name="Step forward").click()
     expect(page.locator(".thoughts")).to_contain_text("the run's current checkpoint")
+
+
+def test_a_gymnasium_run_shows_its_return_and_its_replay(page, stack, runs):
+    train_on_gymnasium(stack, runs / "guess")
+    page.goto("/#/runs?run=guess")
+    expect(page.locator(".evaluation")).to_contain_text("over 4 episodes")
+    wait_until(lambda: page.locator("[data-curve=reward]").evaluate("chart => chart.data?.[0]?.y.length"))
+    expect(page.locator("[data-curve=win_rate]")).to_be_hidden()
+    expect(page.get_by_role("link", name="Play against it")).to_have_count(0)
+    page.get_by_role("link", name="Watch its games").click()
+    page.get_by_role("link", name=" at step").first.click()
+    picture = page.get_by_role("img", name="played by guess")
+    assert wait_until(lambda: picture.evaluate("image => image.naturalWidth")) == 240

@@ -10,7 +10,7 @@ import grpc
 import pytest
 from PIL import Image
 from support import scrimmage, wait_until
-from web_support import STORED, serving
+from web_support import STORED, serving, train_on_gymnasium
 
 from scrimmage.client.web.library import Library
 from scrimmage.protocol.pb import cogment_pb2 as pb
@@ -107,6 +107,21 @@ def test_damaged_runs_are_listed_with_their_cause(site):
     assert len(listed) == 7
     steps, shares = site.json("run", name="sound")["curves"]["win_rate"]
     assert (steps[0], shares[0]) == (12958, 0.375)
+
+
+def test_a_gymnasium_run_has_its_returns_and_its_own_pictures(site, stack, runs):
+    trained = train_on_gymnasium(stack, runs / "guess")
+    (listed,) = (run for run in site.json("runs")["runs"] if run["name"] == "guess")
+    assert (listed["game"], listed["opponent"]) == ("gymnasium:toys/Guess-v0", None)
+    assert listed["evaluation"]["mean_return"] == trained["evaluation"]["mean_return"]
+    steps, returns = site.json("run", name="guess")["curves"]["reward"]
+    assert 0 < steps[-1] <= trained["steps"]
+    assert 1 < min(returns) <= max(returns) < 9
+    replay = site.json("replays", run="guess")[0]
+    assert site.json("replay", name=replay["name"])["score"] == replay["score"]
+    status, image = site.request(f"/api/replay.gif?name={replay['name']}")
+    assert (status, Image.open(io.BytesIO(image)).n_frames) == (200, 9)
+    shutil.rmtree(runs / "guess")
 
 
 def test_nothing_outside_the_runs_is_read(site, runs):
