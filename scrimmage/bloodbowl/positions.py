@@ -6,9 +6,10 @@ from scrimmage.compiled.jit import Array, kernel, rule
 from scrimmage.errors import InputError
 from scrimmage.learning.tick import NO_ENDINGS, Endings, Tick
 
+from .actions import Action
 from .pending import infer, on_board
 from .rules.legal import list_legal
-from .rules.pitch import distance, on_pitch, rebuild
+from .rules.pitch import distance, is_free, on_pitch, rebuild
 from .state import (
     AWAY,
     BOARDS,
@@ -21,11 +22,13 @@ from .state import (
     Position,
     Prompt,
     Role,
+    Turn,
     Weather,
     blank_game,
 )
 
 POSITION_BYTES = Position.dtype.itemsize
+MOST_MOVES = 20  # a Catcher's ten, and a blitz from prone
 _SHAPES = tuple((size, b.width, b.height, len(b.roster), b.formations) for size, b in BOARDS.items())
 
 
@@ -80,50 +83,92 @@ def _gather_legal(games: Array, slots: Array, legal: Array) -> None:
 
 
 @rule
-def _can_be_pushed(g: Game) -> bool:
-    square = g.players[g.subject].square
-    return on_pitch(g, square) and distance(square, g.square) == 1
-
-
-@rule
-def _is_possible(g: Game) -> bool:
+def _is_in_range(g: Game) -> bool:
     """Compiled code checks no index, so this checks everything that serves as one."""
     known = False
     for shape in _SHAPES:
         known |= (g.size, g.width, g.height, g.roster, g.formations) == shape
-    if not known or not (HOME <= g.side <= AWAY and Prompt.NONE < g.prompt <= Prompt.BRIBE):
+    if not known:
         return False
     for p in range(2 * g.roster):
         player = g.players[p]
-        placed = on_board(g, player.square) if player.place == Place.PITCH else player.square == NOWHERE
-        if not placed or player.side != p // g.roster or not 0 <= player.role <= Role.LINEMAN or player.moves < 0:
-            return False
+        known &= on_board(g, player.square) if player.place == Place.PITCH else player.square == NOWHERE
+        known &= player.side == p // g.roster and 0 <= player.role <= Role.LINEMAN and 0 <= player.moves <= MOST_MOVES
     for p in (g.active, g.subject, g.target):
-        if not NOBODY <= p < 2 * g.roster:
-            return False
+        known &= NOBODY <= p < 2 * g.roster
     for square in (g.ball, g.square):
-        if square != NOWHERE and not on_board(g, square):
-            return False
-    acting = g.active != NOBODY and g.players[g.active].place == Place.PITCH
-    pushed = g.subject != NOBODY and g.players[g.subject].place == Place.PITCH and g.square != NOWHERE
+        known &= square == NOWHERE or on_board(g, square)
+    for side in (g.current, g.kicker, g.first_kicker):
+        known &= NOBODY <= side <= AWAY
     return (
-        (acting or g.prompt < Prompt.ACTION or g.prompt == Prompt.REROLL)  # an ejected carrier's ball may be dropped
-        and (pushed or (g.prompt != Prompt.PUSH and g.prompt != Prompt.FOLLOW_UP))
-        and (g.prompt != Prompt.PUSH or _can_be_pushed(g))
-        and NOBODY <= g.current <= AWAY
-        and NOBODY <= g.kicker <= AWAY
+        known
+        and HOME <= g.side <= AWAY
+        and Prompt.NONE < g.prompt <= Prompt.BRIBE
         and 0 <= g.weather <= Weather.BLIZZARD
         and Declared.NONE <= g.declared <= Declared.HANDOFF
-        and abs(g.block_dice) <= 3
+        and -3 <= g.block_dice <= 3
     )
+
+
+@rule
+def _square_of(g: Game, p: int) -> int:
+    return NOWHERE if p == NOBODY else int(g.players[p].square)
+
+
+@rule
+def _fits_prompt(g: Game) -> bool:
+    """Is everything there that the prompt, and the rules that follow it, rely on?"""
+    active, subject, target = _square_of(g, g.active), _square_of(g, g.subject), _square_of(g, g.target)
+    if g.prompt <= Prompt.KICK_OR_RECEIVE:
+        return g.declared == Declared.NONE
+    if g.kicker == NOBODY or g.first_kicker == NOBODY or (g.ball == NOWHERE and g.prompt > Prompt.PLACE_BALL):
+        return False
+    if g.prompt < Prompt.TURN:
+        return g.declared == Declared.NONE and (g.prompt != Prompt.HIGH_KICK or is_free(g, g.ball))
+    if not (on_pitch(g, g.ball) or g.in_air or g.prompt == Prompt.FOLLOW_UP):
+        return False
+    if g.prompt == Prompt.REROLL:  # perhaps of a catch at the kick-off, or after the active player was sent off
+        return g.declared == Declared.NONE or g.active != NOBODY
+    if g.prompt == Prompt.TURN:
+        return g.side == g.current and g.turn != Turn.NONE and g.declared == Declared.NONE
+    if active == NOWHERE or g.players[g.active].side != g.current or g.turn == Turn.NONE or g.declared == Declared.NONE:
+        return False
+    if g.prompt == Prompt.BLOCK_REROLL or g.prompt == Prompt.BLOCK_DIE:
+        return on_pitch(g, target) and distance(active, target) == 1 and _shows_faces(g)
+    if g.prompt == Prompt.INTERCEPTION:
+        return on_pitch(g, g.square) and g.square != active
+    if g.prompt == Prompt.PUSH:
+        return on_pitch(g, subject) and distance(subject, g.square) == 1 and g.side == g.current
+    return g.side == g.current and (g.prompt != Prompt.FOLLOW_UP or (subject != NOWHERE and g.square != NOWHERE))
+
+
+@rule
+def _shows_faces(g: Game) -> bool:
+    shown = g.block_dice != 0
+    for face in g.faces[: abs(g.block_dice)]:
+        shown &= Action.SELECT_ATTACKER_DOWN <= face <= Action.SELECT_DEFENDER_DOWN
+    return shown
+
+
+@rule
+def _are_apart(g: Game) -> bool:
+    apart = True
+    for p in range(2 * g.roster):
+        apart &= g.players[p].place != Place.PITCH or g.at[g.players[p].square] == p
+    return apart
 
 
 @kernel
 def _restore(games: Array) -> bool:
     for i in range(len(games)):
-        if not _is_possible(games[i]):
+        g = games[i]
+        if not _is_in_range(g):
             return False
-        infer(games[i])
-        rebuild(games[i])
-        list_legal(games[i])
+        rebuild(g)
+        if not (_are_apart(g) and _fits_prompt(g)):
+            return False
+        infer(g)
+        list_legal(g)
+        if not g.legal_count:
+            return False
     return True

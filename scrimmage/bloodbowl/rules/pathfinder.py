@@ -25,6 +25,7 @@ from .pitch import (
     exert_zones,
     has_ball,
     has_skill,
+    on_pitch,
     other,
     steps_left,
 )
@@ -353,6 +354,7 @@ def _set_out(g: Game, s: Search) -> None:
         start.left = min(start.left, GO_FOR_ITS)
         _roll(start, SLOW_STAND_UP_TARGET, False)
     s.chance, s.heap[0], s.heap_count, s.open_count = 1.0, _OPEN | 1, 1, start.left >= s.needed[start.square]
+    s.open_count *= on_pitch(g, player.square)  # a touchdown can leave a player in the crowd
     s.nodes[0].in_hand = s.nodes[0].without = s.nodes[0].left = s.nodes[0].length = s.nodes[0].merit = 0
     s.spare, s.nodes[2].follower, s.node_count = 2, 0, 3
 
