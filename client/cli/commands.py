@@ -23,7 +23,7 @@ from ..runs.replays import keep_evaluation
 from ..services.processes import compile_once, running
 from ..signals import run_until_stopped, stop_requests
 from ..tasks import before
-from ..training.trainer import Outcome, Training
+from ..training.trainer import Report, Training
 from ..trials import evaluation
 from ..trials.arena import open_arena
 from ..trials.params import derive_seed
@@ -35,7 +35,7 @@ def _resume_hint(run: Path, steps: int) -> str:
     return f"The run is saved at step {steps:,}. Continue with: scrimmage train --resume {shlex.quote(str(run))}"
 
 
-def _print_outcome(outcome: Outcome, campaign: Campaign, folder: RunFolder, as_json: bool) -> None:
+def _print_outcome(outcome: Report, campaign: Campaign, folder: RunFolder, as_json: bool) -> None:
     counters, rate = outcome.counters, outcome.new_steps / outcome.seconds
     truncated = int(sum(row.get("truncated", 0) for row in folder.metrics.rows()))
     if outcome.stopped:
@@ -81,7 +81,7 @@ def train(campaign: Campaign, name: str, path: Path | None, resume: bool, began:
     deployment, opponent = load_deployment(), _opponent(campaign)
     campaign = campaign.model_copy(update={"opponent": opponent.name} if opponent else {})
 
-    async def learn(folder: RunFolder, stop: asyncio.Event) -> Outcome | None:
+    async def learn(folder: RunFolder, stop: asyncio.Event) -> Report | None:
         start = folder.resume() if resume else None
         async with contextlib.AsyncExitStack() as stack:
             opening = open_arena(

@@ -40,7 +40,7 @@ POLL_SECONDS = 0.1
 GAMES_PER_ENDLESS_TRIAL = 2**32  # the numbers set aside for one trial
 
 
-class Outcome(NamedTuple):
+class Report(NamedTuple):
     counters: Counters
     new_steps: int
     seconds: float  # of this command, until training ended
@@ -75,7 +75,7 @@ class Training:
         self._evaluation: Tally | None = None
         self.saved: Checkpoint | None = None  # the latest
 
-    async def run(self, start: Checkpoint | None) -> Outcome | None:
+    async def run(self, start: Checkpoint | None) -> Report | None:
         """Train on from a checkpoint until a limit or `stop`, then evaluate. None if stopped with nothing saved."""
         self.saved, self._first_weights = start, {} if start else curriculum.first_weights(self._campaign)
         if (stage := self._kind.first_stage(self._campaign)) and stage[1] > (start.counters.steps if start else 0):
@@ -90,7 +90,7 @@ class Training:
         self._evaluation = None
         await together(closing)
         new_steps = saved.counters.steps - (start.counters.steps if start else 0)
-        return Outcome(saved.counters, new_steps, seconds, self._fingerprints, self._evaluation, self._stop.is_set())
+        return Report(saved.counters, new_steps, seconds, self._fingerprints, self._evaluation, self._stop.is_set())
 
     async def _train(self) -> Checkpoint | None:
         since, lost = self._began, None

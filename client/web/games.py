@@ -46,7 +46,7 @@ def warm_up() -> None:
     frames.frame(playback.play(choices.prompt(playback.game)["squares"][0]["plan"][0])[0])
 
 
-class Game:
+class LiveGame:
     """The person is the trial's first actor. The game's number is their side, as even games put that actor at home."""
 
     def __init__(self, rules: Campaign, side: int, opponent: Player, library: Library, services: Services) -> None:
@@ -147,23 +147,23 @@ class Game:
 class Lobby:
     def __init__(self, library: Library, services: Services, abandon_seconds: float) -> None:
         self._library, self._services, self.abandon_seconds = library, services, abandon_seconds
-        self._games: dict[str, Game] = {}
+        self._games: dict[str, LiveGame] = {}
 
-    async def begin(self, rules: Campaign, side: int, opponent: Player) -> Game:
+    async def begin(self, rules: Campaign, side: int, opponent: Player) -> LiveGame:
         if rules.game == "bloodbowl":
             await asyncio.to_thread(warm_up)
         if len(self._games) >= MAX_GAMES:
             if not (ended := [game for game in self._games.values() if game.task.done()]):
                 raise BusyError(f"{MAX_GAMES} games are in progress, which is the limit; finish or leave one")
             del self._games[min(ended, key=lambda game: game.visited).key]
-        game = Game(rules, side if rules.game == "bloodbowl" else 0, opponent, self._library, self._services)
+        game = LiveGame(rules, side if rules.game == "bloodbowl" else 0, opponent, self._library, self._services)
         self._games[game.key] = game
         return game
 
     def in_progress(self) -> list[Json]:
         return [game.summary() for game in self._games.values() if not game.task.done()]
 
-    def visit(self, key: str) -> Game:
+    def visit(self, key: str) -> LiveGame:
         if not (game := self._games.get(key)):
             raise MissingError("that game is gone: it was left or abandoned, or the server was restarted")
         game.visited = clock.now()

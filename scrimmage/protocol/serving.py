@@ -109,6 +109,7 @@ async def _serve(service: Service, install: Callable[[Host], None], options: arg
         loop.add_signal_handler(number, stop.set)
     await host.server.start()
     print(f"{service} serves on port {port}, with metrics on port {metrics_port}", flush=True)
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # nobody reads on, and an environment may print for ever
     await stop.wait()
     await checks.enter_graceful_shutdown()
     await host.server.stop(SHUTDOWN_SECONDS)

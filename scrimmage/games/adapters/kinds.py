@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import sys
 from abc import abstractmethod
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -69,7 +70,7 @@ class _Adapter(GameKind[TaskCampaign]):
         from .bank import EpisodeError
 
         task = validate(Task, {key: values[key] for key in _TASK & values.keys()}, "the campaign")
-        with contextlib.closing(self.open(task, 1, False)) as bank:
+        with contextlib.redirect_stdout(sys.stderr), contextlib.closing(self.open(task, 1, False)) as bank:
             found = {"step_limit": 0 if bank.time_limit else STEP_LIMIT * bank.agents}
             try:
                 found |= {} if "seats" in values else {"seats": _seats(bank)}

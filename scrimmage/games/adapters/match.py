@@ -126,6 +126,12 @@ class EpisodeMatch(Match):
                 self._require(np.isfinite(rows[part]), slots, "an observation is not finite (NaN or infinite)")
         return rows
 
+    def _last_rows(self, slots: Array) -> Array:
+        """An environment may allow no action once an episode is over, yet a learner must value its last observation."""
+        rows = self._rows(slots)
+        rows["mask"] |= ~rows["mask"].any(1, keepdims=True)
+        return rows
+
     def _collect(self, slots: Array) -> bytes:
         earned, self._unpaid[slots] = self._unpaid[slots], 0
         return bytes(earned.astype("<f4"))
@@ -204,7 +210,7 @@ class EpisodeMatch(Match):
                 message.ended_slots, message.ended_rewards = ended.astype("<u4").tobytes(), self._collect(ended)
                 message.ended_truncated, message.ended_rows = (
                     truncated.tobytes(),
-                    self._rows(ended[truncated]).tobytes(),
+                    self._last_rows(ended[truncated]).tobytes(),
                 )
             bank.endings[:] = 0
             finished = (bank.over & playing).nonzero()[0]
