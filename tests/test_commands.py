@@ -13,6 +13,7 @@ from support import ROOT, finish, launch, rows, scrimmage, wait_until
 
 from scrimmage import checkpoint
 from scrimmage.client.runs import campaigns
+from scrimmage.replays import Replay
 from scrimmage.settings.deployment import Service
 
 NO_EVALUATION = ("--set", "evaluation.games=0")
@@ -109,6 +110,25 @@ def test_a_run_stored_in_format_1_opens(stack, name, tmp_path):
     resumed = stack.json("train", "--resume", run, "--steps", int(before[-1]["steps"]) + 300)
     assert rows(run)[: len(before)] == before
     assert resumed["evaluation"]["win_rate"] >= 0.9
+
+
+@pytest.mark.parametrize(
+    ("name", "figure", "least"),
+    [
+        ("bloodbowl", "score", 0.9),
+        ("rps", "score", 0.9),
+        ("tictactoe", "score", 0.75),
+        ("pendulum", "mean_return", -300),
+        ("frozenlake", "mean_return", 1),
+    ],
+)
+def test_a_run_stored_in_format_2_opens(stack, name, figure, least, tmp_path):
+    run = shutil.copytree(ROOT / "tests" / "stored" / "format-2" / name, tmp_path / name)
+    before = rows(run)
+    assert {Replay.read(path).game for path in run.glob("replays/*")} == {campaigns.of_run(run).game}
+    resumed = stack.json("train", "--resume", run, "--steps", int(before[-1]["steps"]) + 1)
+    assert rows(run)[: len(before)] == before
+    assert resumed["evaluation"][figure] >= least
 
 
 def test_a_tutorial_run_stored_in_format_1_keeps_every_tensor(stack, tmp_path):

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import tomlkit
 from games.episodes import Trial
+from support import scrimmage
 
 from scrimmage.client.runs import campaigns
 from scrimmage.errors import GameError, InputError
@@ -172,3 +173,19 @@ def test_the_client_and_the_environment_service_each_refuse(game, options, compl
 def test_a_campaign_must_suit_its_environment(game, change, complaint):
     with pytest.raises(InputError, match=complaint):
         campaigns.load(game, [change])
+
+
+def test_training_spreads_the_episodes_that_only_a_time_limit_ends():
+    trial, cuts = Trial("gymnasium:Pendulum-v1", "options.max_episode_steps=8", total=0, at_once=4), []
+    for _ in range(16):
+        trial.step()
+        cuts.append(trial.tick.endings.slots.tolist())
+        assert trial.tick.endings.truncated.all()
+    assert cuts == [[], [0], [], [1], [], [2], [], [3]] * 2
+    assert [result.length for result in trial.results] == [8] * 5
+
+
+def test_an_environment_may_print_and_end_with_an_empty_mask(tmp_path):
+    changes = ("--set", "learner.algorithm=dqn", "--set", "evaluation.games=2")
+    out, _ = scrimmage("train", "gymnasium:toys/Chatty-v0", "--steps", 3000, *changes, "--json", cwd=tmp_path)
+    assert json.loads(out)["evaluation"]["mean_return"] == 1

@@ -75,6 +75,17 @@ class Faulty(gymnasium.Env):
         return seen, reward, self.steps == 5, False, {"action_mask": np.full(2, fault != "mask")}
 
 
+class Chatty(Endless):
+    """It prints, and allows no action once its episode is over."""
+
+    def reset(self, *, seed=None, options=None):
+        print("A new episode begins. " * 10)
+        return super().reset(seed=seed)
+
+    def step(self, action):
+        return *super().step(action)[:4], {"action_mask": np.zeros(2, np.int8)}
+
+
 def lacking_an_extra():
     try:
         import absent_physics  # noqa: F401
@@ -162,6 +173,7 @@ class Crowd(pettingzoo.ParallelEnv):
 
 
 gymnasium.register("toys/Endless-v0", Endless, max_episode_steps=1)
+gymnasium.register("toys/Chatty-v0", Chatty, max_episode_steps=1)
 gymnasium.register("toys/Guess-v0", Guess)
 gymnasium.register("toys/Faulty-v0", Faulty)
 gymnasium.register("toys/Lacking-v0", lacking_an_extra)
