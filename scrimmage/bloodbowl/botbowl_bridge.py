@@ -149,7 +149,7 @@ def number_of(game: Foreign, player: Foreign) -> int:
 
 
 def _players(game: Foreign) -> list[tuple[int, ...]]:
-    """`Player` records."""
+    """`PlayerRecord`s."""
     rows: list[tuple[int, ...]] = []
     for side, team in enumerate(game.state.teams):
         box = game.state.dugouts[team.team_id]

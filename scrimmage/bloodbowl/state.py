@@ -185,7 +185,7 @@ class Draw(IntEnum):
     PICK = auto()
 
 
-class Player(Record):
+class PlayerRecord(Record):
     square: I16
     arrived: I16  # orders the queues of the dugout
     side: I8
@@ -248,7 +248,7 @@ class Position(Record):
     faces: Annotated[Array, (np.int8, (3,))]  # the SELECT_ actions that they show
     teams: Annotated[Sequence[Team], (Team.dtype, (2,))]
     pathfinding: Flag  # an action may name any square in reach
-    players: Annotated[Sequence[Player], (Player.dtype, (MAX_PLAYERS,))]
+    players: Annotated[Sequence[PlayerRecord], (PlayerRecord.dtype, (MAX_PLAYERS,))]
 
 
 class Pending(Record):

@@ -5,7 +5,7 @@ import { get, sleep } from "./server.js";
 
 const POLL_MILLISECONDS = 1500;
 const COLOURS = ["#5aa2ff", "#f2a33c", "#4fd18b", "#ff7a8a", "#b991ff", "#4fd6e0", "#e6dc5a", "#d0d6dd"];
-const CHARTS = { win_rate: "Games won", points: "Touchdowns a game", reward: "Reward a game" };
+const CHARTS = { win_rate: "Games won", points: "Touchdowns a game", reward: "Return" };
 const HAS_CURVE = { win_rate: (run) => run.opponent, points: (run) => run.points, reward: () => true };
 
 function evaluationText({ evaluation: last, opponent, points }) {
@@ -42,7 +42,7 @@ function details(run, colour, opened) {
     h(
       "p",
       { class: "quiet" },
-      `${gameName(run)}${run.opponent ? `, against ${run.opponent}` : ""}. ${count(run.games)} games so far.`,
+      `${gameName(run)}${run.opponent ? `, against ${run.opponent}` : ""}. ${count(run.games)} ${run.opponent ? "games" : "episodes"} so far.`,
     ),
     run.first_stage &&
       h(

@@ -81,7 +81,7 @@ class Aim(Record):
 CHOICE_FACTS = Choice.dtype.itemsize // 4
 
 
-class Desk(NamedTuple):
+class Workspace(NamedTuple):
     """One decision's choices so far, and the searches that they draw on."""
 
     choices: Array
@@ -102,19 +102,19 @@ def least_chance(g: Game, p: int) -> float:
 
 
 @rule
-def _offer(desk: Desk, action: int, path: int) -> Choice:
+def _offer(work: Workspace, action: int, path: int) -> Choice:
     """Past the limit, the last choice gives way."""
-    place = min(desk.offered[0], MAX_CHOICES - 1)
-    desk.offered[0], desk.aims[place].action, desk.aims[place].path = place + 1, action, path
-    desk.facts[place] = 0
-    choice: Choice = desk.choices[place]
+    place = min(work.offered[0], MAX_CHOICES - 1)
+    work.offered[0], work.aims[place].action, work.aims[place].path = place + 1, action, path
+    work.facts[place] = 0
+    choice: Choice = work.choices[place]
     return choice
 
 
 @rule
-def _describe_spot(g: Game, c: Choice, p: int, square: int, desk: Desk) -> None:
+def _describe_spot(g: Game, c: Choice, p: int, square: int, work: Workspace) -> None:
     """Of a player's standing on a square."""
-    c.wide, c.lane = wide(g, square), min(desk.threats.lanes[square], 4) / 2
+    c.wide, c.lane = wide(g, square), min(work.threats.lanes[square], 4) / 2
     c.next_turn = in_time(g, p, square, min(1, turns_left(g, g.side)))
     if g.ball != NOWHERE:
         along, across = abs(x_of(square) - x_of(g.ball)), abs(y_of(square) - y_of(g.ball))
@@ -129,100 +129,100 @@ def _describe_spot(g: Game, c: Choice, p: int, square: int, desk: Desk) -> None:
 
 
 @rule
-def _offer_walk(g: Game, kind: int, aim: int, path: int, odds: float, desk: Desk) -> Choice:
-    p, square, origin = g.active, desk.paths.square[path], desk.paths.square[0]
-    c = _offer(desk, index_of(g, kind, aim), path)
-    c.kind[kind], c.risk, c.risky, c.spare_steps = 1, 3 * (1 - odds), odds < 1, desk.paths.steps_left[path] / 4
+def _offer_walk(g: Game, kind: int, aim: int, path: int, odds: float, work: Workspace) -> Choice:
+    p, square, origin = g.active, work.paths.square[path], work.paths.square[0]
+    c = _offer(work, index_of(g, kind, aim), path)
+    c.kind[kind], c.risk, c.risky, c.spare_steps = 1, 3 * (1 - odds), odds < 1, work.paths.steps_left[path] / 4
     describe_square(g, c, square)
-    _describe_spot(g, c, p, square, desk)
+    _describe_spot(g, c, p, square, work)
     describe_step(g, c, p, square)
     c.ground = (to_end_zone(g, g.side, origin) - to_end_zone(g, g.side, square)) / 4
     if has_ball(g, p):
         c.ball_ground, c.scores, c.in_time = c.ground, c.end_zone, in_time(g, p, square, turns_left(g, g.side))
-        c.worst_threat, c.total_threat = desk.threats.worst[square], min(desk.threats.total[square], 6) / 3
+        c.worst_threat, c.total_threat = work.threats.worst[square], min(work.threats.total[square], 6) / 3
         c.on_ball = c.beside_ball = c.to_ball = c.ahead_of_ball = c.far_ahead = c.lane = 0  # it goes with him
         c.corner = c.two_from_ball = c.level_with_ball = c.wide_of_ball = 0
     else:
         c.closes = (distance(origin, g.ball) - distance(square, g.ball)) / 4
     if kind != Action.MOVE:
-        describe_player(g, c, g.at[aim], desk.nearest_unused)
+        describe_player(g, c, g.at[aim], work.nearest_unused)
     return c
 
 
 @rule
-def _offer_moves(g: Game, desk: Desk) -> None:
+def _offer_moves(g: Game, work: Workspace) -> None:
     """The safest path to each square. To the ball also the shorter ones, which leave steps to carry it."""
-    paths = desk.paths
+    paths = work.paths
     exert_zones(g, g.active, -1)  # he will not be there to guard his own destination
     for path in range(paths.count):
         square, fetching = paths.square[path], is_fetching(g, paths, path)
         if paths.safest[square] == path or (fetching and not paths.routed):
-            c = _offer_walk(g, Action.MOVE, square, path, paths.chance[path], desk)
+            c = _offer_walk(g, Action.MOVE, square, path, paths.chance[path], work)
             c.fetches, c.scores = fetching, c.scores + fetching * c.end_zone
     exert_zones(g, g.active, 1)
 
 
 @rule
-def _offer_blocks(g: Game, desk: Desk) -> None:
-    find_blocks(g, g.active, desk.paths, g.declared == Declared.BLITZ, desk.blocks)
-    for i in range(desk.blocks.count):
-        block = desk.blocks.found[i]
+def _offer_blocks(g: Game, work: Workspace) -> None:
+    find_blocks(g, g.active, work.paths, g.declared == Declared.BLITZ, work.blocks)
+    for i in range(work.blocks.count):
+        block = work.blocks.found[i]
         if block.arrival > LEAST_CHANCE or block.target == g.ball or has_ball(g, g.active):
-            c = _offer_walk(g, Action.BLOCK, block.target, block.path, block.arrival, desk)
+            c = _offer_walk(g, Action.BLOCK, block.target, block.path, block.arrival, work)
             c.block_dice, c.own_falls = block.dice / 2, 4 * block.falls
             c.opposing_falls, c.surfs = 2 * block.arrival * block.floors, block.surfs
             c.sacks = c.opposing_falls * c.carries
 
 
 @rule
-def _offer_delivery(g: Game, kind: int, target: int, desk: Desk) -> None:
+def _offer_delivery(g: Game, kind: int, target: int, work: Workspace) -> None:
     """A pass, hand-off or foul, from wherever it is most likely to come off."""
-    p, origin, (odds, path) = g.active, desk.paths.square[0], best_delivery(g, kind, target, desk.paths)
+    p, origin, (odds, path) = g.active, work.paths.square[0], best_delivery(g, kind, target, work.paths)
     if path >= 0:
-        c, receiver = _offer_walk(g, kind, target, path, desk.paths.chance[path], desk), g.at[target]
+        c, receiver = _offer_walk(g, kind, target, path, work.paths.chance[path], work), g.at[target]
         c.completes = 2 * odds
         if kind != Action.FOUL:
             c.risk, c.risky, c.receiver_unused = 3 * (1 - odds), 1, not g.players[receiver].used
             c.ball_ground = (to_end_zone(g, g.side, origin) - to_end_zone(g, g.side, target)) / 4
             c.scores, c.opposing_zones = to_end_zone(g, g.side, target) == 0, markers(g, p, target) / 2
             c.in_time = in_time(g, receiver, target, turns_left(g, g.side) + 1 - g.players[receiver].used)
-            c.worst_threat, c.total_threat = desk.threats.worst[target], min(desk.threats.total[target], 6) / 3
+            c.worst_threat, c.total_threat = work.threats.worst[target], min(work.threats.total[target], 6) / 3
 
 
 @rule
-def _offer_action(g: Game, desk: Desk) -> None:
+def _offer_action(g: Game, work: Workspace) -> None:
     p = g.active
     if has_ball(g, p):
-        expose(g, p, desk.paths, desk.threats)
-    explore_action(g, desk.paths, least_chance(g, p))
+        expose(g, p, work.paths, work.threats)
+    explore_action(g, work.paths, least_chance(g, p))
     if g.declared == Declared.BLOCK or (g.declared == Declared.BLITZ and not g.has_blocked):
-        _offer_blocks(g, desk)
+        _offer_blocks(g, work)
     delivering = has_ball(g, p) and (g.declared == Declared.PASS or g.declared == Declared.HANDOFF)
     for q in range(2 * g.roster):
         square = g.players[q].square
         if g.declared == Declared.FOUL and holds(g, square, other(g.side), False):
-            _offer_delivery(g, Action.FOUL, square, desk)
+            _offer_delivery(g, Action.FOUL, square, work)
         elif delivering and q != p and holds(g, square, g.side, True):
-            _offer_delivery(g, Action.PASS if g.declared == Declared.PASS else Action.HANDOFF, square, desk)
+            _offer_delivery(g, Action.PASS if g.declared == Declared.PASS else Action.HANDOFF, square, work)
     if g.declared == Declared.BLOCK:
-        _offer(desk, Action.END_PLAYER_TURN, NO_PATH).kind[Action.END_PLAYER_TURN.value] = 1
-    elif not desk.offered[0] or has_ball(g, p) or (g.declared == Declared.BLITZ and carrier(g) == NOBODY):
-        _offer_moves(g, desk)
+        _offer(work, Action.END_PLAYER_TURN, NO_PATH).kind[Action.END_PLAYER_TURN.value] = 1
+    elif not work.offered[0] or has_ball(g, p) or (g.declared == Declared.BLITZ and carrier(g) == NOBODY):
+        _offer_moves(g, work)
 
 
 @rule
-def _offer_declaration(g: Game, kind: int, p: int, desk: Desk) -> Choice:
+def _offer_declaration(g: Game, kind: int, p: int, work: Workspace) -> Choice:
     square = g.players[p].square
-    c = _offer(desk, index_of(g, kind, square), NO_PATH)
-    describe_option(g, c, index_of(g, kind, square), desk.nearest_unused)
-    _describe_spot(g, c, p, square, desk)
+    c = _offer(work, index_of(g, kind, square), NO_PATH)
+    describe_option(g, c, index_of(g, kind, square), work.nearest_unused)
+    _describe_spot(g, c, p, square, work)
     return c
 
 
 @rule
-def _describe_prospects(g: Game, c: Choice, p: int, desk: Desk) -> None:
+def _describe_prospects(g: Game, c: Choice, p: int, work: Workspace) -> None:
     """The best odds that the player's paths give him."""
-    paths, safest = desk.paths, 0.0
+    paths, safest = work.paths, 0.0
     for path in range(1, paths.count):
         safest, squares = max(safest, paths.chance[path]), distance(paths.square[path], g.ball)
         if squares == 0 and is_fetching(g, paths, path) and 2 * paths.chance[path] > c.fetches:
@@ -263,24 +263,24 @@ def _foul_chance(g: Game, paths: Paths) -> float:
 
 
 @rule
-def _offer_player(g: Game, p: int, desk: Desk) -> None:
-    square, paths = g.players[p].square, desk.paths
+def _offer_player(g: Game, p: int, work: Workspace) -> None:
+    square, paths = g.players[p].square, work.paths
     explore(g, p, paths, least_chance(g, p), NOWHERE)
-    moving = _offer_declaration(g, Action.START_MOVE, p, desk)
-    _describe_prospects(g, moving, p, desk)
+    moving = _offer_declaration(g, Action.START_MOVE, p, work)
+    _describe_prospects(g, moving, p, work)
     for kind in (Action.START_BLOCK.value, Action.START_BLITZ.value):
         if is_legal(g, index_of(g, kind, square)):
-            find_blocks(g, p, paths, kind == Action.START_BLITZ, desk.blocks)
-            floors, falls, sack, surfing = _best_block(g, desk.blocks)
+            find_blocks(g, p, paths, kind == Action.START_BLITZ, work.blocks)
+            floors, falls, sack, surfing = _best_block(g, work.blocks)
             if floors:
-                c = _offer_declaration(g, kind, p, desk)
+                c = _offer_declaration(g, kind, p, work)
                 c.opposing_falls, c.own_falls, c.sacks, c.surfs = 2 * floors, 4 * falls, 2 * sack, surfing
                 c.fetches, c.scores = moving.fetches, moving.scores
     if not g.spent[Declared.FOUL.value] and _foul_chance(g, paths):
-        _offer_declaration(g, Action.START_FOUL, p, desk).risk = 3 * (1 - _foul_chance(g, paths))
+        _offer_declaration(g, Action.START_FOUL, p, work).risk = 3 * (1 - _foul_chance(g, paths))
     for kind in (Action.START_PASS.value, Action.START_HANDOFF.value):
         if g.size > 1 and not g.spent[kind - Action.START_MOVE] and (has_ball(g, p) or moving.fetches):
-            _describe_prospects(g, _offer_declaration(g, kind, p, desk), p, desk)
+            _describe_prospects(g, _offer_declaration(g, kind, p, work), p, work)
 
 
 @rule
@@ -302,14 +302,14 @@ def _anyone_is_free(g: Game) -> bool:
 
 
 @rule
-def _offer_legal(g: Game, desk: Desk) -> None:
+def _offer_legal(g: Game, work: Workspace) -> None:
     for index in g.legal[: g.legal_count]:
         kind, square = decode(g, index)
         if kind == Action.START_MOVE:
-            _offer_player(g, g.at[square], desk)
+            _offer_player(g, g.at[square], work)
         elif kind < Action.START_MOVE and not (kind == Action.END_TURN and _anyone_is_free(g)):
-            c = _offer(desk, index, NO_PATH)
-            describe_option(g, c, index, desk.nearest_unused)
+            c = _offer(work, index, NO_PATH)
+            describe_option(g, c, index, work.nearest_unused)
             if Action.SELECT_ATTACKER_DOWN <= kind <= Action.SELECT_DEFENDER_DOWN and g.target != NOBODY:
                 _describe_face(g, c, kind)
             elif g.prompt == Prompt.SETUP:
@@ -319,7 +319,7 @@ def _offer_legal(g: Game, desk: Desk) -> None:
             elif kind == Action.PLACE_BALL:
                 c.wide, c.far_ahead = wide(g, square), to_end_zone(g, g.side, square) / 6
             elif square != NOWHERE and g.subject != NOBODY and g.players[g.subject].place == Place.PITCH:
-                _describe_spot(g, c, g.subject, square, desk)
+                _describe_spot(g, c, g.subject, square, work)
 
 
 @kernel
@@ -340,12 +340,14 @@ def _encode(
         if start + MAX_CHOICES > len(choices):
             return i
         g, nearest = games[i], nearest_player(games[i], games[i].side, games[i].ball, True)
-        desk = Desk(choices[start:], facts[start:], aims[start:], counts[i:], paths[0], threats[0], blocks[0], nearest)
+        work = Workspace(
+            choices[start:], facts[start:], aims[start:], counts[i:], paths[0], threats[0], blocks[0], nearest
+        )
         describe_outlook(g, outlooks[i], nearest, paths[0], threats[0])
         if g.prompt == Prompt.ACTION:
-            _offer_action(g, desk)
+            _offer_action(g, work)
         else:
-            _offer_legal(g, desk)
+            _offer_legal(g, work)
         start += counts[i]
     return len(games)
 
