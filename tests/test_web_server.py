@@ -1,5 +1,6 @@
 """The web server without a browser: its guards, damaged files, and the life of a game."""
 
+import dataclasses
 import io
 import json
 import os
@@ -12,6 +13,7 @@ from PIL import Image
 from support import scrimmage, wait_until
 from web_support import STORED, serving, train_on_gymnasium
 
+from scrimmage.checkpoint import Checkpoint, checkpoints_of
 from scrimmage.client.web.library import Library
 from scrimmage.protocol.pb import cogment_pb2 as pb
 from scrimmage.protocol.pb.cogment_pb2_grpc import TrialLifecycleSPStub
@@ -178,9 +180,14 @@ def test_a_planners_choice_is_marked_for_the_whole_of_its_walk(site):
     assert sum(marks) > 0.6 * len(marks)  # the rest: an unlikely choice, or a walk that a roll cut short
 
 
-@pytest.mark.parametrize(("size", "side"), [(3, 1), (11, 0)])
-def test_any_offered_choice_leads_on_to_the_end(site, size, side):
-    key = site.json("games", {"game": "bloodbowl", "size": size, "opponent": "random", "side": side})["key"]
+@pytest.mark.parametrize(("size", "side", "opponent"), [(3, 1, "random"), (11, 0, "random"), (3, 0, "run:paths")])
+def test_any_offered_choice_leads_on_to_the_end(site, runs, size, side, opponent):
+    if opponent == "run:paths":  # a game is played with pathfinding if the opponent learned with it
+        (newest,) = checkpoints_of(shutil.copytree(STORED / "bloodbowl", runs / "paths"))
+        saved = Checkpoint.read(newest)
+        campaign = saved.campaign.model_copy(update={"pathfinding": True})
+        newest.write_bytes(dataclasses.replace(saved, campaign=campaign).encode())
+    key = site.json("games", {"game": "bloodbowl", "size": size, "opponent": opponent, "side": side})["key"]
     choose, since = random.Random(size).choice, 1
     while (state := site.json(f"games/{key}", since=since))["status"] != "over":
         assert not state["failure"]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from scrimmage import champion
 from scrimmage.errors import ScrimmageError
+from scrimmage.games.kind import Values
 from scrimmage.games.registry import kind_of
 from scrimmage.protocol.pb.campaign_pb2 import Result
 from scrimmage.replays import REPLAYS, Contestant, Replay
@@ -39,14 +40,19 @@ def _name(path: Path) -> str:
     return labels([str(path)])[0]
 
 
+def replay_under(rules: Campaign, values: Values) -> Replay:
+    """With each of the rules that the game's replays record."""
+    replay = kind_of(rules).replay_class()
+    return replay.model_validate(rules.model_dump(include=set(replay.model_fields)) | values)
+
+
 def replay_of(result: Result, rules: Campaign, players: Sequence[Contestant]) -> Replay:
     """`players` are in the trial's order."""
     kind = kind_of(rules)
-    replay, own = kind.replay_class(), kind.replay_values(rules, result)
-    order = -1 if kind.is_flipped(rules, result.game) else 1
-    values = rules.model_dump(include=replay.model_fields.keys() - {"seed"}) | own | {"score": own["score"][::order]}
+    own, order = kind.replay_values(rules, result), -1 if kind.is_flipped(rules, result.game) else 1
+    values = own | {"score": own["score"][::order]}
     recorded = {"rules": result.recording.rules, "seed": result.recording.seed, "truncated": result.truncated}
-    return replay.model_validate(values | recorded | {"number": result.game, "players": list(players)[::order]})
+    return replay_under(rules, values | recorded | {"number": result.game, "players": list(players)[::order]})
 
 
 def _write(path: Path, replay: Replay) -> None:

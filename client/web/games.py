@@ -11,14 +11,13 @@ from scrimmage.bloodbowl.presentation.playback import Playback
 from scrimmage.bloodbowl.state import Prompt
 from scrimmage.errors import ScrimmageError
 from scrimmage.games.kind import Games
-from scrimmage.games.registry import kind_of
 from scrimmage.replays import MAX_ACTIONS, Contestant
 from scrimmage.settings.campaign import Campaign
 from scrimmage.settings.deployment import Service
 
 from .. import clock
 from ..console import note
-from ..runs.replays import contestant, keep_latest
+from ..runs.replays import contestant, keep_latest, replay_under
 from ..services.liveness import Timeouts
 from ..trials.params import trial_params
 from ..trials.players import Player
@@ -94,12 +93,7 @@ class LiveGame:
         actions, score = self._board.actions, self._board.frames[-1]["score"]
         if len(actions) <= MAX_ACTIONS:
             played = {"seed": self._seed, "number": self._side, "players": self._players}
-            played |= {"size": self._size} if self._size else {}
-            replay = (
-                kind_of(self._rules)
-                .replay_class()
-                .model_validate({"game": self._rules.game, "score": score, "actions": actions, **played})
-            )
+            replay = replay_under(self._rules, played | {"score": score, "actions": actions})
             try:
                 self._replay = self._library.name(keep_latest(self._library.root, "play", replay))
             except ScrimmageError as error:
