@@ -62,9 +62,12 @@ def test_a_format_1_best_policy_outlasts_a_worse_one_whatever_the_tables_say(sta
     newest.write_bytes(spoiled.encode())
     (run / "evaluations.csv").write_text("steps,note\n1,mine")
     (run / "metrics.csv").write_text((run / "metrics.csv").read_text().replace(",0,", ",,"))
-    (run / "campaign.toml").write_text((run / "campaign.toml").read_text().replace("games = 400", "games = 20"))
+    edited = (run / "campaign.toml").read_text().replace("games = 400", "games = 20")
+    (run / "campaign.toml").write_text(edited.replace("[learner]", "[learner]\ntemperature = 0.25"))
     stack.json("train", "--resume", run, "--steps", 1)
-    assert Checkpoint.read(run / "best.safetensors").digest() == best.digest()
+    kept = Checkpoint.read(run / "best.safetensors")
+    assert kept.digest() == best.digest()
+    assert kept.campaign.learner.temperature == float(kept.evaluation.conditions["temperature"]) == 0.25
     assert [(row["note"], row["opponent"]) for row in evaluations(run)] == [("mine", ""), *[("", "random")] * 2]
 
 

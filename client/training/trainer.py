@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import dataclasses
 import functools
 import math
 import secrets
@@ -266,9 +267,16 @@ class Training:
                 or not best.evaluation
                 or best.evaluation.conditions != conditions
             ):
-                await self._measure(str(self._folder.path / BEST), best, conditions)
+                await self._measure(str(self._folder.path / BEST), self._as_tempered(best), conditions)
         self._evaluation = tally = await self._measure("the run", saved, conditions)
         return tally
+
+    def _as_tempered(self, saved: Checkpoint) -> Checkpoint:
+        """At the campaign's temperature, which is one of an evaluation's conditions."""
+        learner, temperature = saved.campaign.learner, self._campaign.learner.temperature
+        if learner.temperature != temperature:
+            learner = learner.model_copy(update={"temperature": temperature})
+        return dataclasses.replace(saved, campaign=saved.campaign.model_copy(update={"learner": learner}))
 
     async def _measure(self, name: str, saved: Checkpoint, conditions: dict[str, str]) -> Tally:
         """On the run's own evaluation games, which neither training nor `scrimmage eval` plays."""
