@@ -89,3 +89,12 @@ def test_a_learner_that_diverges_before_the_first_checkpoint_leaves_its_last_wei
         learner.kill()
     assert "the loss is not finite" in err
     assert checkpoint.load(tmp_path / "run")[0].counters.steps > 0
+
+
+def test_a_table_spoiled_during_training_costs_no_weights(stack, tmp_path):
+    run = tmp_path / "run"
+    training = stack.launch("train", "botbowl-1", "--minutes", 2, "--out", run, "--set", "checkpoint_seconds=30")
+    steps = wait_until(lambda: rows(run))[-1]["steps"]
+    (run / "metrics.csv").write_text((run / "metrics.csv").read_text().replace(",", ";"))
+    assert "has semicolons" in finish(training, 2)[1]
+    assert checkpoint.load(run)[0].counters.steps > steps

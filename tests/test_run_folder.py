@@ -282,6 +282,13 @@ def test_games_are_copies_only_when_nothing_varies(digests, copies):
     assert counter.copies == copies
 
 
+def test_copies_are_found_among_three_seatings():
+    counter = CopyCounter(3)
+    for number, digest in enumerate([7, 8, 9] * 3):
+        counter.add(Result(game=number, digest=digest))
+    assert counter.copies == 6
+
+
 def test_wilson_intervals():
     assert wilson_interval(50, 100) == pytest.approx((0.4038, 0.5962), abs=1e-4)
     assert wilson_interval(400, 400) == pytest.approx((0.9905, 1), abs=1e-4)

@@ -16,7 +16,7 @@ from scrimmage.protocol.pb.campaign_pb2 import Result
 from scrimmage.settings.campaign import Campaign
 from scrimmage.settings.deployment import Service, load_deployment, services_named
 
-from ..console import Gauge, clock, note
+from ..console import Gauge, duration, note
 from ..runs import references
 from ..runs.folder import RunFolder, claim
 from ..runs.replays import keep_evaluation
@@ -56,7 +56,9 @@ def _print_outcome(outcome: Report, campaign: Campaign, folder: RunFolder, as_js
         click.echo(json.dumps(figures))
         return
     games = f"{counters.games:,} games" + (f" (and {truncated:,} cut off)" if truncated else "")
-    click.echo(f"Trained to {counters.steps:,} steps and {games} in {clock(outcome.seconds)}, at {rate:,.0f} steps/s.")
+    click.echo(
+        f"Trained to {counters.steps:,} steps and {games} in {duration(outcome.seconds)}, at {rate:,.0f} steps/s."
+    )
     if outcome.evaluation:
         heading = f"Against {campaign.opponent}" if kind_of(campaign).seats(campaign) > 1 else "Evaluation"
         click.echo(f"{heading}: {outcome.evaluation.sentence()}.")

@@ -8,7 +8,7 @@ from scrimmage.checkpoint import Counters
 from scrimmage.protocol.pb.campaign_pb2 import Result
 from scrimmage.settings.campaign import Campaign
 
-from ..console import clock
+from ..console import duration
 from ..runs.sheets import Row
 from ..trials.tally import new_tally
 
@@ -78,5 +78,5 @@ class Journal:
             recent.add(result)
         parts = [f"{self.steps:,} steps", f"{(self.steps - start.steps) / elapsed:,.0f}/s", recent.brief()]
         parts += [f"{self.truncated:,} cut off"] if self.truncated else []
-        parts += [f"{clock(max(0, min(waits)))} left"] if waits else []
+        parts += [f"{duration(max(0, min(waits)))} left"] if waits else []
         return max(shares, default=None), "  ".join(parts)

@@ -202,13 +202,16 @@ class Training:
         self._folder.has_learned |= bool(tensors["steps"])
         if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
             raise ScrimmageError("the weights are no longer finite; try a lower learning rate")
-        if row := self._journal.row(int(tensors["steps"])):
-            self._folder.record(row)
+        row = self._journal.row(int(tensors["steps"]))
         saved = Checkpoint(self._campaign, self._journal.counters(), tensors)
-        self._folder.save(saved)
-        if saved.counters.steps > (self.saved.counters.steps if self.saved else 0):
-            self._learner_patience.recovered()  # only now would a crash be a new one
-        self.saved = saved
+        try:
+            if row:
+                self._folder.record(row)
+        finally:  # a table that has been spoiled must not cost the weights
+            self._folder.save(saved)
+            if saved.counters.steps > (self.saved.counters.steps if self.saved else 0):
+                self._learner_patience.recovered()  # only now would a crash be a new one
+            self.saved = saved
         return saved
 
     def _next_games(self, rules: Campaign) -> Games:

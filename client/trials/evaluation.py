@@ -118,7 +118,7 @@ async def evaluate(
         Games(seed, first, min(per_trial, games - first), slots, recorded=max(0, kept - first), evaluation=True)
         for first in range(0, games, per_trial)
     )
-    tally, repeats, seen = new_tally(rules), CopyCounter(), bytearray(games)
+    tally, repeats, seen = new_tally(rules), CopyCounter(kind_of(rules).seatings(rules)), bytearray(games)
 
     def count(result: Result) -> bool:
         if seen[result.game]:  # a trial that is played again after an outage repeats its games

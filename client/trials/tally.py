@@ -17,15 +17,14 @@ class CopyCounter:
     Where anything is left to chance, two games that happen to be alike are still two independent samples.
     """
 
-    SEATINGS = 2  # the players may change sides from one game's number to the next
-
-    def __init__(self) -> None:
+    def __init__(self, seatings: int = 2) -> None:
+        self._seatings = seatings  # through which the players go, from one game's number to the next
         self._courses: dict[int, int] = {}  # by seating
         self._games, self._varied = 0, False
 
     def add(self, result: Result) -> None:
         if not result.truncated:
-            course = self._courses.setdefault(result.game % self.SEATINGS, result.digest)
+            course = self._courses.setdefault(result.game % self._seatings, result.digest)
             self._varied |= not result.digest or result.digest != course
             self._games += 1
 

@@ -1,5 +1,6 @@
 """The forward model in bulk: many clones, each step of which is one compiled call."""
 
+import operator
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -61,10 +62,10 @@ def _integers(values: Integers, name: str, count: int | None = None) -> Array:
 
 
 def ask(games: Array, player: str, seed: int) -> Array:
-    if player not in opponents.SCRIPTED:
+    if (name := str(player).lower()) not in opponents.SCRIPTED:
         raise InputError(f"player cannot be {player!r}: it should be {' or '.join(map(repr, opponents.SCRIPTED))}")
     slots, actions = np.flatnonzero(games["side"] != NOBODY), np.zeros(len(games), np.int64)
-    actions[slots] = opponents.SCRIPTED[player](games, slots, seeded(seed) % 2**63, slots.astype(np.uint64))
+    actions[slots] = opponents.SCRIPTED[name](games, slots, seeded(seed) % 2**63, slots.astype(np.uint64))
     return actions
 
 
@@ -88,7 +89,7 @@ class GameBatch:
         """A clone of one of the games."""
         from .game import BloodBowlGame
 
-        place = range(len(self))[index]
+        place = range(len(self))[operator.index(index)]
         return BloodBowlGame(self._games[place : place + 1], self._fork(None))
 
     def __iter__(self) -> Iterator["BloodBowlGame"]:
@@ -123,6 +124,8 @@ class GameBatch:
 
     def play_out(self, player: opponents.Coach = "random", turns: int | None = None) -> None:
         """Let a player take both sides until the games are over, or until so many teams' turns have ended in each."""
+        if turns is not None and turns < 0:
+            raise InputError(f"turns cannot be {turns}: it should be 0 or more")
         games, slots = self._games, np.arange(len(self))
         if not len(games):
             return

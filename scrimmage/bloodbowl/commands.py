@@ -52,11 +52,11 @@ def entry(player: str, port: int, bind: str, name: str, token: str, seed: int) -
     with _listen(bind, port) as listener, contextlib.suppress(KeyboardInterrupt):
         print(f"Listening on {bind}, port {listener.getsockname()[1]}", flush=True)
         os.environ.setdefault("OMP_NUM_THREADS", "1")  # one position at a time gains nothing from more
-        from .interop.agent import Contestant
-        from .interop.entry import Entry
+        from .interop.agent import Competitor
+        from .interop.entry import EntryServer
 
-        contestant = Contestant(player, seed)
+        competitor = Competitor(player, seed)
         with contextlib.suppress(InputError):  # a network for another size alone is prepared by its first game
-            contestant.prepare(BOT_BOWL_SIZE)
+            competitor.prepare(BOT_BOWL_SIZE)
         click.echo(f"{player} is ready to play.", err=True)
-        asyncio.run(Entry(contestant, name, token).serve(listener))
+        asyncio.run(EntryServer(competitor, name, token).serve(listener))

@@ -12,14 +12,14 @@ from scrimmage.compiled.jit import Array
 from scrimmage.errors import InputError
 from scrimmage.learning import policies
 
-from .bots import Bot, Policy, heuristic, random
+from .bots import Bot, TrainedPlayer, heuristic, random
 from .campaign import BloodBowlCampaign
 from .positions import as_tick, pack
 from .state import Game
 
 SCRIPTED: Mapping[str, Bot] = MappingProxyType({"random": random.choose, "heuristic": heuristic.choose})
 
-Coach = str | os.PathLike[str] | Policy | Bot
+Coach = str | os.PathLike[str] | TrainedPlayer | Bot
 
 
 class TrainedCoach:
@@ -45,9 +45,9 @@ class _TrainedBot:
         return self._session.act(as_tick(pack(games, slots), slots, numbers), seed)
 
 
-def load(coach: Coach, size: int = 11) -> Policy | Bot:
+def load(coach: Coach, size: int = 11) -> TrainedPlayer | Bot:
     """What a name or a path stands for. `size` chooses among the champions."""
-    if isinstance(coach, Policy) or callable(coach):
+    if isinstance(coach, TrainedPlayer) or callable(coach):
         return coach
     name = coach.lower() if isinstance(coach, str) else ""
     if name in SCRIPTED:
@@ -67,7 +67,7 @@ def load(coach: Coach, size: int = 11) -> Policy | Bot:
 
 def start(coach: Coach, size: int) -> Bot:
     """A bot for one set of slots."""
-    if isinstance(found := load(coach, size), Policy):
+    if isinstance(found := load(coach, size), TrainedPlayer):
         found.check_size(size)
         return found.session()
     return found

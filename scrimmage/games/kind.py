@@ -70,6 +70,10 @@ class GameKind(ABC, Generic[Rules]):
     def seats(self, rules: Rules) -> int:
         return 2
 
+    def seatings(self, rules: Rules) -> int:
+        """After how many games the first actor has the same side again, at the latest."""
+        return 2
+
     def size(self, rules: Rules) -> int | None:
         """In a game that comes in sizes."""
         return None

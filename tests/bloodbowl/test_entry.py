@@ -158,7 +158,7 @@ def test_a_position_that_is_off_the_board_never_reaches_compiled_code():
     game = pickles.read(ACTS[-1]).game
     next(player for player in game.state.home_team.players if player.position).position.y = 900
     with pytest.raises(InputError, match="impossible"):
-        entry.Contestant("heuristic", 0).act(game)
+        entry.Competitor("heuristic", 0).act(game)
 
 
 @pytest.mark.parametrize("protocol", [4, 5])

@@ -11,7 +11,7 @@ Bot = Callable[[Array, Array, int, Array], Array]
 
 
 @runtime_checkable
-class Policy(Protocol):
+class TrainedPlayer(Protocol):
     """Weights, which any number of environments may share."""
 
     def session(self) -> Bot:

@@ -41,7 +41,7 @@ _CHOSEN = np.diff((np.arange(7) / 6) ** np.arange(4)[:, None])  # by dice: the c
 Option = TypeVar("Option", bound=tuple[Any, ...])
 
 
-class _Desk(Record):
+class _Workspace(Record):
     """Room for one decision's searches."""
 
     paths: Annotated[Paths, Paths.dtype]
@@ -107,12 +107,12 @@ def _block_worth(g: Game, p: int, block: Block, values: Array) -> tuple[float, f
 
 
 @rule
-def _best_block(g: Game, p: int, desk: _Desk) -> tuple[float, float, int]:
+def _best_block(g: Game, p: int, work: _Workspace) -> tuple[float, float, int]:
     """The worth and the safety of the player's best block from where he stands, and its place among the blocks."""
     best = (-np.inf, 0.0, -1)
-    find_blocks(g, p, desk.paths, False, desk.blocks)
-    for i in range(desk.blocks.count):
-        worth, safety = _block_worth(g, p, desk.blocks.found[i], desk.values)
+    find_blocks(g, p, work.paths, False, work.blocks)
+    for i in range(work.blocks.count):
+        worth, safety = _block_worth(g, p, work.blocks.found[i], work.values)
         best = _better(best, (worth, safety, i))
     return best
 
@@ -147,18 +147,18 @@ def _best_move(g: Game, p: int, paths: Paths) -> tuple[float, float, int]:
 
 
 @rule
-def _best_blitz(g: Game, p: int, desk: _Desk) -> tuple[float, float, int]:
+def _best_blitz(g: Game, p: int, work: _Workspace) -> tuple[float, float, int]:
     """The gain and the safety of the player's best blitz, and its place among the blocks, or -1."""
-    paths = desk.paths
+    paths = work.paths
     best, here = (0.0, 1.0, -1), _gain(g, p, paths, 0)
     hemmed_in = has_ball(g, p) and best_run(g, p, paths)[0] <= 0.8
-    find_blocks(g, p, paths, True, desk.blocks)
-    for i in range(desk.blocks.count):
-        block = desk.blocks.found[i]
+    find_blocks(g, p, paths, True, work.blocks)
+    for i in range(work.blocks.count):
+        block = work.blocks.found[i]
         path = block.path
         if paths.chance[path] < 0.5:
             continue
-        worth, safety = _block_worth(g, p, block, desk.values)
+        worth, safety = _block_worth(g, p, block, work.values)
         gain = worth + 0.3 * (_gain(g, p, paths, path) - here)
         if hemmed_in and to_end_zone(g, g.side, paths.square[path]) < paths.steps_left[path]:
             gain += TOUCHDOWN / 4  # he may clear his own way
@@ -174,55 +174,55 @@ def _urgency(gain: float, safety: float) -> float:
 
 
 @rule
-def _best_use(g: Game, p: int, desk: _Desk) -> tuple[float, float, int]:
+def _best_use(g: Game, p: int, work: _Workspace) -> tuple[float, float, int]:
     """The gain, the safety and the kind of the player's best action."""
     player = g.players[p]
-    explore(g, p, desk.paths, LEAST_CHANCE, NOWHERE)
-    moving, safety, _ = _best_move(g, p, desk.paths)
+    explore(g, p, work.paths, LEAST_CHANCE, NOWHERE)
+    moving, safety, _ = _best_move(g, p, work.paths)
     best = (moving + (0.0 if player.up else STAND_UP), safety, Action.START_MOVE.value)
     if player.up and not g.spent[Declared.BLOCK.value]:
-        worth, safety, _ = _best_block(g, p, desk)
+        worth, safety, _ = _best_block(g, p, work)
         best = _better(best, (worth, safety, Action.START_BLOCK.value))
     if not g.spent[Declared.BLITZ.value]:
-        gain, safety, _ = _best_blitz(g, p, desk)
+        gain, safety, _ = _best_blitz(g, p, work)
         if gain > WORTH_DOING:  # the one blitz should go to the best target, so it weighs double
             best = _better(best, (2 * gain, safety, Action.START_BLITZ.value))
     return best
 
 
 @rule
-def _declare(g: Game, desk: _Desk) -> int:
+def _declare(g: Game, work: _Workspace) -> int:
     best = (0.0, Action.END_TURN.value)
     for i in range(g.legal_count):
         kind, square = decode(g, g.legal[i])
         if kind == Action.START_MOVE:
-            gain, safety, kind = _best_use(g, g.at[square], desk)
+            gain, safety, kind = _best_use(g, g.at[square], work)
             best = _better(best, (_urgency(gain, safety), index_of(g, kind, square)))
     return best[1]
 
 
 @rule
-def _first(g: Game, desk: _Desk, path: int, kind: int, square: int) -> int:
+def _first(g: Game, work: _Workspace, path: int, kind: int, square: int) -> int:
     """The first action on the way."""
-    desk.plan.left = 0
-    lay(g, desk.paths, path, index_of(g, kind, square), desk.plan)
-    return int(desk.plan.actions[desk.plan.left - 1])
+    work.plan.left = 0
+    lay(g, work.paths, path, index_of(g, kind, square), work.plan)
+    return int(work.plan.actions[work.plan.left - 1])
 
 
 @rule
-def _act(g: Game, desk: _Desk) -> int:
+def _act(g: Game, work: _Workspace) -> int:
     p = g.active
     if not g.players[p].up:
         return Action.STAND_UP.value
-    explore_action(g, desk.paths, LEAST_CHANCE)
+    explore_action(g, work.paths, LEAST_CHANCE)
     if g.declared == Declared.BLOCK:
-        place = _best_block(g, p, desk)[2]
+        place = _best_block(g, p, work)[2]
     else:
-        place = _best_blitz(g, p, desk)[2] if g.declared == Declared.BLITZ and not g.has_blocked else -1
+        place = _best_blitz(g, p, work)[2] if g.declared == Declared.BLITZ and not g.has_blocked else -1
     if place >= 0:
-        return _first(g, desk, desk.blocks.found[place].path, Action.BLOCK, desk.blocks.found[place].target)
-    path = 0 if g.declared == Declared.BLOCK else _best_move(g, p, desk.paths)[2]
-    return _first(g, desk, path, Action.MOVE, desk.paths.square[path]) if path else Action.END_PLAYER_TURN.value
+        return _first(g, work, work.blocks.found[place].path, Action.BLOCK, work.blocks.found[place].target)
+    path = 0 if g.declared == Declared.BLOCK else _best_move(g, p, work.paths)[2]
+    return _first(g, work, path, Action.MOVE, work.paths.square[path]) if path else Action.END_PLAYER_TURN.value
 
 
 @rule
@@ -256,11 +256,11 @@ def _liking(g: Game, kind: int, square: int) -> float:
 
 
 @rule
-def _choose(g: Game, desk: _Desk, bits: np.uint64) -> int:
+def _choose(g: Game, work: _Workspace, bits: np.uint64) -> int:
     if g.prompt == Prompt.TURN:
-        return _declare(g, desk)
+        return _declare(g, work)
     if g.prompt == Prompt.ACTION:
-        return _act(g, desk)
+        return _act(g, work)
     if g.prompt == Prompt.BLOCK_REROLL or g.prompt == Prompt.BLOCK_DIE:
         return _pick_die(g)
     if g.prompt == Prompt.SETUP:
@@ -280,5 +280,5 @@ def _choose_all(games: Array, slots: Array, seed: np.uint64, numbers: Array, scr
 
 def choose(games: Array, slots: Array, seed: int, numbers: Array) -> Array:
     actions = np.empty(len(slots), np.int64)
-    _choose_all(games, slots, np.uint64(seed), numbers, np.empty(1, _Desk.dtype), actions)
+    _choose_all(games, slots, np.uint64(seed), numbers, np.empty(1, _Workspace.dtype), actions)
     return actions

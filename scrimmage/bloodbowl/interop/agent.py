@@ -57,7 +57,7 @@ def _placements(game: Foreign, position: Array, formation: int) -> list[Order]:
     return [*placements, Order("END_SETUP")]
 
 
-class Contestant:
+class Competitor:
     """Plays one side of one botbowl game at a time.
 
     It reads only a game's attributes and keeps none of its objects, so it may be handed a new copy at every call.
@@ -126,16 +126,16 @@ class Contestant:
 @functools.cache
 def _agent_class(base: type) -> Foreign:
     class ScrimmageAgent(base):  # type: ignore[misc]
-        contestant: Contestant
+        competitor: Competitor
 
         def new_game(self, game: Foreign, team: Foreign) -> None:
-            self.contestant.new_game(game)
+            self.competitor.new_game(game)
 
         def act(self, game: Foreign) -> Foreign:
-            return to_action(game, self.contestant.act(game))
+            return to_action(game, self.competitor.act(game))
 
         def end_game(self, game: Foreign) -> None:
-            self.contestant.end_game()
+            self.competitor.end_game()
 
         def __reduce__(self) -> tuple[object, ...]:
             return _blank_agent, (self.name,), vars(self)  # pickle cannot find a class that a function defines
@@ -149,5 +149,5 @@ def _blank_agent(name: str) -> Foreign:
 
 def botbowl_agent(player: str | os.PathLike[str], name: str, seed: int) -> Foreign:
     agent = _blank_agent(name)
-    agent.contestant = Contestant(player, seed)
+    agent.competitor = Competitor(player, seed)
     return agent

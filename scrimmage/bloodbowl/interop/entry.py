@@ -12,7 +12,7 @@ from scrimmage.errors import InputError
 
 from ..botbowl_bridge import Foreign, Order
 from . import pickles
-from .agent import Contestant
+from .agent import Competitor
 from .pickles import Instance
 
 HEADER_BYTES = 10
@@ -48,21 +48,21 @@ async def _receive(reader: asyncio.StreamReader) -> bytes:
     return await reader.readexactly(int(header))
 
 
-class Entry:
+class EntryServer:
     """The protocol has no way to report an error, so a request that fails is logged, and its connection closed."""
 
-    def __init__(self, contestant: Contestant, name: str, token: str) -> None:
-        self._contestant, self._name, self._token = contestant, name, token
+    def __init__(self, competitor: Competitor, name: str, token: str) -> None:
+        self._competitor, self._name, self._token = competitor, name, token
         self._connections: dict[asyncio.StreamWriter, None] = {}  # oldest first
 
     def _answer(self, request: Foreign) -> object:
         match request.command.name:
             case "ACT":
-                return _action(request.game, self._contestant.act(request.game))
+                return _action(request.game, self._competitor.act(request.game))
             case "NEW_GAME":
-                self._contestant.new_game(request.game)
+                self._competitor.new_game(request.game)
             case "END_GAME":
-                self._contestant.end_game()
+                self._competitor.end_game()
             case "STATE_NAME":
                 return self._name
             case _:

@@ -91,6 +91,9 @@ class _Adapter(GameKind[TaskCampaign]):
     def seats(self, rules: TaskCampaign) -> int:
         return rules.seats
 
+    def seatings(self, rules: TaskCampaign) -> int:
+        return rules.spaces.agents if rules.spaces and rules.seats > 1 else 1
+
     def scoring(self, rules: TaskCampaign) -> Scoring:
         return Scoring(winners=rules.seats > 1)
 
