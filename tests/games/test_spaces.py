@@ -113,7 +113,7 @@ def test_an_observation_is_gymnasiums_flattening_with_the_measurements_first(vec
         (gym.Box(0, 1, (8, 8, 20), bool), np.asarray, 1),
         (gym.Box(-4, 2, (5, 5, 2), np.float32), np.asarray, 4),
     ],
-    ids=str,
+    ids=lambda value: "" if callable(value) else str(value),
 )
 def test_an_image_arrives_with_its_channels_last_beside_the_rest(vector, space, upright, reach):
     trial, shown, _ = noting(gym.Tuple([space, gym.Box(-1, 1, (2,)), space]), gym.Discrete(2), vector)
