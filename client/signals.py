@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import signal
-from collections.abc import Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from typing import Any, TypeVar
 
 import uvloop
@@ -38,13 +38,18 @@ def stop_requests() -> Iterator[asyncio.Event]:
             signal.signal(number, handler)
 
 
+def run_stoppable(work: Callable[[asyncio.Event], Coroutine[Any, Any, T]]) -> T:
+    """On a new event loop. The work is told of a stop by the event that it is given."""
+
+    async def run() -> T:
+        with stop_requests() as stop:
+            return await work(stop)
+
+    return uvloop.run(run())
+
+
 def run_until_stopped(work: Coroutine[Any, Any, T]) -> T:
     """On a new event loop. A stop cancels the work, waits for it to clean up, and raises KeyboardInterrupt."""
-
-    async def run() -> list[T] | None:
-        with stop_requests() as stop:
-            return await before(stop.wait(), together([work]))
-
-    if not (results := uvloop.run(run())):
+    if not (results := run_stoppable(lambda stop: before(stop.wait(), together([work])))):
         raise KeyboardInterrupt
     return results[0]

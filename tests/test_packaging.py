@@ -53,5 +53,5 @@ def test_help_loads_no_heavy_library():
 
 
 def test_the_client_loads_no_framework():
-    code = "import sys, scrimmage.client.cli.commands; print({'torch', 'tensorflow', 'numba'} & sys.modules.keys())"
+    code = "import sys, scrimmage.client.training.runner; print({'torch', 'tensorflow', 'numba'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-P", "-c", code], text=True) == "set()\n"

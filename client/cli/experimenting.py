@@ -1,0 +1,5 @@
+"""The commands that work on many runs."""
+
+import click
+
+COMMANDS: list[click.Command] = []
