@@ -20,7 +20,15 @@ MAX_PICTURES = 400
 MAX_SIDE, MIN_SIDE = 480, 240  # pixels
 MIN_MILLISECONDS, PAUSE_MILLISECONDS = 20, 1300
 
-_drawing = threading.Lock()  # pygame has one state for the whole process
+_drawing = threading.Lock()
+
+
+@contextlib.contextmanager
+def drawing() -> Iterator[None]:
+    """Held while an environment is made, drawn or closed, as pygame has one state for the whole process."""
+    os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
+    with _drawing:
+        yield
 
 
 def _play(replay: TaskReplay, bank: Bank) -> Iterator[int]:
@@ -44,7 +52,7 @@ def _play(replay: TaskReplay, bank: Bank) -> Iterator[int]:
         )
 
 
-def _picture(bank: Bank) -> Image.Image:
+def picture(bank: Bank) -> Image.Image:
     try:
         pixels = np.asarray(bank.envs[0].render())
         image = Image.fromarray(
@@ -60,9 +68,8 @@ def _picture(bank: Bank) -> Image.Image:
 
 def gif(replay: TaskReplay, open_bank: Callable[..., Bank], start: int, end: int | None) -> bytes:
     """A stretch of over 400 pictures is thinned evenly."""
-    os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
     try:
-        with _drawing:
+        with drawing():
             with contextlib.closing(open_bank(replay, 1, False)) as bank:
                 *_, steps = _play(replay, bank)
             end = steps if end is None else end
@@ -71,7 +78,7 @@ def gif(replay: TaskReplay, open_bank: Callable[..., Bank], start: int, end: int
             every = math.ceil((end - start + 1) / MAX_PICTURES)
             shown = {*range(start, end, every), end}
             with contextlib.closing(open_bank(replay, 1, False, render_mode="rgb_array")) as bank:
-                first, *rest = [_picture(bank) for step in _play(replay, bank) if step in shown]
+                first, *rest = [picture(bank) for step in _play(replay, bank) if step in shown]
                 rate = bank.envs[0].metadata.get("render_fps") or 10
     except EpisodeError as error:
         raise InputError(f"{replay.game} cannot play the replay again: {error}") from None
