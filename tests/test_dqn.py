@@ -29,7 +29,7 @@ def test_double_dqn_values_the_networks_choice_by_the_target_network():
 
 def test_loss_is_huber_on_the_moves_played():
     # errors 0.5 and 3: 0.5 ** 2 / 2 and 3 - 0.5
-    loss = maths.loss(floats(9, 1, 9, 9, 9, 0), np.array([1, 5]), floats(1.5, 3))
+    loss = maths.loss(floats(9, 1, 9, 9, 9, 0), np.array([1, 5]), floats(1.5, 3), 1.0)
     assert float(loss) == pytest.approx((0.125 + 2.5) / 2)
 
 

@@ -58,5 +58,9 @@ def entry(player: str, port: int, bind: str, name: str, token: str, seed: int) -
         competitor = Competitor(player, seed)
         with contextlib.suppress(InputError):  # a network for another size alone is prepared by its first game
             competitor.prepare(BOT_BOWL_SIZE)
-        click.echo(f"{player} is ready to play.", err=True)
-        asyncio.run(EntryServer(competitor, name, token).serve(listener))
+
+        async def serve() -> None:
+            click.echo(f"{player} is ready to play.", err=True)  # from here on, a stop finds the loop whole
+            await EntryServer(competitor, name, token).serve(listener)
+
+        asyncio.run(serve())
