@@ -36,6 +36,10 @@ class Distribution(nn.Module, ABC):
     def evaluate(self, outputs: Tensor, batch: Batch, choices: Array) -> tuple[Tensor, Tensor]:
         """For each decision, the log-probability of its choice and its entropy."""
 
+    def probabilities(self, outputs: Tensor, batch: Batch, temperature: float) -> Array | None:
+        """For a batch of one: that of each output, if the actions are discrete."""
+        return None
+
 
 class Options(Distribution):
     """The outputs are a logit for each option."""
@@ -50,6 +54,9 @@ class Options(Distribution):
         log_probs = maths.log_softmax(outputs, rows, len(choices))
         entropy = -zeros.index_add(0, rows, log_probs.exp() * log_probs)
         return log_probs.index_select(0, like(outputs, batch.starts + choices)), entropy
+
+    def probabilities(self, outputs: Tensor, batch: Batch, temperature: float) -> Array:
+        return (outputs.double() / temperature).softmax(0).numpy()
 
 
 class Categorical(Distribution):
@@ -76,6 +83,11 @@ class Categorical(Distribution):
         log_probs = torch.cat([part.log_softmax(0) for part in parts]) if parts else logits.log_softmax(0)
         chosen = log_probs.gather(0, like(outputs, (choices + self._starts).T))
         return chosen.sum(0), -(log_probs.exp() * log_probs).sum(0)
+
+    def probabilities(self, outputs: Tensor, batch: Batch, temperature: float) -> Array:
+        assert isinstance(batch, FlatBatch)
+        logits = (outputs[0].double() / temperature).masked_fill(like(outputs, ~batch.mask[0]), -math.inf)
+        return torch.cat([part.softmax(0) for part in logits.split(self._choices)]).numpy()  # type: ignore[no-untyped-call]
 
 
 class Gaussian(Distribution):

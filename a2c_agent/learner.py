@@ -47,7 +47,7 @@ class ActorCriticLearner:
             kind_of(campaign).encoder(campaign),
         )
         self.network = build(campaign, self.encoder.inputs, _heavy_type(settings, self.device)).to(self.device)
-        self.parameters: list[Tensor] = list(self.network.parameters())
+        self.parameters: list[Tensor] = [one for one in self.network.parameters() if one.requires_grad]
         self._optimizer = Optimizer(self.parameters, settings.optimizer)
         self._gradients = [torch.zeros_like(parameter) for parameter in self.parameters]
         self.steps = int(tensors.get("steps", 0))  # another run's policy comes without
@@ -118,7 +118,7 @@ class ActorCriticLearner:
         total = losses.policy_loss.add(losses.value_loss, alpha=settings.value_coef).sub(
             losses.entropy, alpha=entropy_coef
         )
-        gradients = torch.autograd.grad(total, self.parameters)
+        gradients = network.gradients(total, self.parameters)
         self._gradients = [one.contiguous() for one in gradients]
         if is_last:
             network.observe(batch, return_t)

@@ -61,23 +61,26 @@ def weights(network: Network) -> Tensors:
 
 def load_weights(network: Network, tensors: Tensors) -> None:
     own = {name.removeprefix(POLICY): torch.tensor(t) for name, t in tensors.items() if name.startswith(POLICY)}
-    network.load_state_dict(own)
+    network.load(own)
 
 
 class FrozenPolicy:
-    """A checkpoint's `Policy`.
-
-    It computes in float64: in float32 the rounding depends on the batch, and now and then that changes a choice.
-    """
+    """A checkpoint's `Policy`."""
 
     def __init__(self, campaign: Campaign, tensors: Tensors) -> None:
         self.encoder, self._temperature = kind_of(campaign).encoder(campaign), campaign.learner.temperature
         self.network = build(campaign, self.encoder.inputs)
         load_weights(self.network, tensors)
-        self.network.double()
+        self.network.freeze()
 
     def session(self) -> Sampler:
         return Sampler(self.network, self.encoder, self._temperature)
+
+    @torch.inference_mode()
+    def weigh(self, batch: Batch) -> tuple[Array | None, float]:
+        outputs, summary = self.network(batch)
+        chances = self.network.distribution.probabilities(outputs, batch, self._temperature)
+        return chances, self.network.value(summary).item()
 
     def inspect(self, observations: Array) -> list[tuple[list[int], list[float], float]]:
         """For each observation: the actions that its options stand for, their probabilities, and its value."""

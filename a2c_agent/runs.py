@@ -107,6 +107,8 @@ class LearningRun(_SeatedRun):
             )
         rollout.pay(seat, tick.slots, tick.rewards)
         for decided in made:
+            if tick.potentials is not None:  # only now is the previous decision's successor known
+                rollout.pay(seat, tick.slots[decided.places], tick.shaping(learner.settings.gamma)[decided.places])
             rollout.add(seat, tick.slots[decided.places], learner.valued(decided))
         if self._is_due():
             self.defer(self._update)  # behind this answer, so the other services work in the meantime

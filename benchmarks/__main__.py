@@ -67,6 +67,9 @@ FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=P
 @click.option("--tutorial", type=FOLDER, help="Step 7 of Cogment's RPS tutorial, with its code generated.")
 @click.option("--tutorial-python", type=click.Path(exists=True, path_type=Path), help="The Python that runs it.")
 @click.option("--sb3", type=click.Path(exists=True, path_type=Path), help="A Python with Stable-Baselines3 and RL Zoo.")
+@click.option(
+    "--release", type=click.Path(exists=True, path_type=Path), help="The `scrimmage` command of release 0.1.0."
+)
 def main(rows: tuple[str, ...], **peers: Any) -> None:
     """Measure the given rows, or all but the soaks. Use an idle machine.
 

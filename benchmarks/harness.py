@@ -97,6 +97,7 @@ class Bench:
     tutorial: Path | None = None
     tutorial_python: Path | None = None
     sb3: Path | None = None
+    release: Path | None = None
 
     def run(
         self,

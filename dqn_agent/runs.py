@@ -32,7 +32,7 @@ class DQNRun(Run):
         super().__init__()
         self._kind, self._learner = kind_of(campaign), None if frozen else DQNLearner(campaign, tensors)
         self._policy = self._learner.policy if self._learner else FrozenPolicy(campaign, tensors)
-        self._limit = campaign.steps or math.inf
+        self._limit, self._gamma = campaign.steps or math.inf, campaign.learner.gamma
         self.steps = self._learner.steps if self._learner else 0
         self.halted = frozen or self.steps >= self._limit
         self._waiting: list[tuple[_Question, asyncio.Future[Array]]] = []  # at most one for each trial
@@ -88,7 +88,7 @@ class DQNRun(Run):
         assert learner
         for (tick, _, trail), chosen in zip(questions, choices, strict=True):
             if trail and not self.halted:
-                trail.follow(learner.buffer, tick, chosen)
+                trail.follow(learner.buffer, tick._replace(rewards=tick.rewards + tick.shaping(self._gamma)), chosen)
                 learner.catch_up()
                 self.on_steps(learner.steps - self.steps)
                 self.steps = learner.steps

@@ -1,1 +1,29 @@
-"""Scrimmage: a reinforcement-learning platform of Cogment-compatible services."""
+"""Scrimmage: a reinforcement-learning platform of Cogment-compatible services. See docs/python-api.md.
+
+Everything here is imported when it is first used.
+"""
+
+import importlib.util
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from scrimmage import register as register
+    from scrimmage.agents import load as load
+    from scrimmage.client.api import evaluate as evaluate  # noqa: TID251
+    from scrimmage.client.api import tournament as tournament  # noqa: TID251
+    from scrimmage.client.api import train as train  # noqa: TID251
+
+_FUNCTIONS = {"load": "agents"} | dict.fromkeys(["train", "evaluate", "tournament"], "client.api")
+__all__ = ["evaluate", "load", "register", "tournament", "train"]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _FUNCTIONS:
+        return getattr(importlib.import_module(f"{__name__}.{_FUNCTIONS[name]}"), name)
+    if not name.startswith("_") and importlib.util.find_spec(f"{__name__}.{name}"):
+        return importlib.import_module(f"{__name__}.{name}")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,35 +1,48 @@
-"""The networks. Which one a campaign gets follows from what its encoder gives."""
+"""The networks, which are registered by name as those of plug-ins are."""
 
 import torch
 
+from scrimmage import plugins, register
 from scrimmage.learning.encoders import Facts, Inputs, Layers
+from scrimmage.learning.spaces import Spaces
 from scrimmage.settings.campaign import Campaign
 from scrimmage.settings.learners import ActorCritic
 
 from ..scaling import ReturnScale
 from .base import Network
 from .flat import Flat
+from .plugged import Plugged
 from .scorers import Scorer, SetScorer
 
 __all__ = ["Network", "build"]
+
+register.network("mlp", only=ActorCritic.service)(Flat)
+
+
+@register.network("cnn", only=ActorCritic.service)
+def _convolutional(inputs: Layers | Spaces, settings: ActorCritic) -> Network:
+    if isinstance(inputs, Spaces):
+        return Flat(inputs, settings)
+    from .tutorial import Convolutional  # it loads Numba
+
+    return Convolutional(inputs, settings.hidden)
+
+
+@register.network("scorer", only=ActorCritic.service)
+@register.network("planner", only=ActorCritic.service)
+def _scorer(inputs: Facts, settings: ActorCritic) -> Network:
+    if inputs.sets:
+        return SetScorer(inputs, inputs.sets, settings.hidden)
+    return Scorer(inputs.situation, inputs.option, settings.hidden)
 
 
 def build(campaign: Campaign, inputs: Inputs, heavy_type: torch.dtype | None = None) -> Network:
     """On the CPU, with first weights that follow from the campaign's seed."""
     settings = campaign.learner
     assert isinstance(settings, ActorCritic)
-    network: Network
+    entry = plugins.find("network", settings.network, settings.service)
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(campaign.seed)
-        if isinstance(inputs, Layers):
-            from .tutorial import Convolutional  # it loads Numba
-
-            network = Convolutional(inputs, settings.hidden, heavy_type)
-        elif not isinstance(inputs, Facts):
-            network = Flat(inputs, settings, heavy_type)
-        elif inputs.sets:
-            network = SetScorer(inputs, inputs.sets, settings.hidden)
-        else:
-            network = Scorer(inputs.situation, inputs.option, settings.hidden)
-    network.returns = ReturnScale() if settings.scale_returns else None
+        network: Network = Plugged(entry, inputs, settings) if entry.source else entry.function(inputs, settings)
+    network.returns, network.heavy_type = ReturnScale() if settings.scale_returns else None, heavy_type
     return network

@@ -10,8 +10,7 @@ from scrimmage.learning.batches import Batch, FlatBatch
 from scrimmage.learning.spaces import Image, Spaces
 from scrimmage.settings.learners import ActorCritic
 
-from ..distributions import Categorical, Gaussian, like
-from ..scaling import ObservationScale
+from ..distributions import like
 from .base import Network
 
 
@@ -55,20 +54,16 @@ def _convolutions(image: Image, layers: int, hidden: int) -> nn.Sequential:
 class Flat(Network):
     """A "cnn" shares its convolutions between the actor and the critic. An "mlp" takes the pixels as they are."""
 
-    def __init__(self, spaces: Spaces, settings: ActorCritic, heavy_type: torch.dtype | None) -> None:
+    def __init__(self, spaces: Spaces, settings: ActorCritic) -> None:
         super().__init__()
-        self._images, self._heavy_type, hidden = spaces.images, heavy_type, settings.hidden
+        self.take_spaces(spaces, settings)
+        self._images, hidden = spaces.images, settings.hidden
         convolved = spaces.images if settings.network == "cnn" else []
         self.convolutions = nn.ModuleList(_convolutions(image, settings.layers, hidden) for image in convolved)
         inputs = spaces.vector + (hidden * len(convolved) or spaces.pixels)
         widths = [inputs, *[hidden] * (bool(spaces.vector) if convolved else settings.layers)]
-        self.actor = _Dense([*widths, sum(spaces.choices) or len(spaces.bounds)], 0.01, settings.activation)
+        self.actor = _Dense([*widths, spaces.outputs], 0.01, settings.activation)
         self.critic = _Dense([*widths, 1], 1.0, settings.activation)
-        self.distribution = (
-            Categorical(spaces.choices) if spaces.choices else Gaussian(len(spaces.bounds), settings.initial_deviation)
-        )
-        scaled = settings.scale_observations and spaces.measured
-        self.observations = ObservationScale(spaces.vector, spaces.measured) if scaled else None
 
     def _features(self, pixels: Tensor, weight: Tensor) -> list[Tensor]:
         features = []
@@ -76,7 +71,7 @@ class Flat(Network):
             image = self._images[place]
             own = own.to(weight.dtype) * image.scale
             if self.convolutions:
-                with torch.autocast("cpu", self._heavy_type, enabled=bool(self._heavy_type)):
+                with torch.autocast("cpu", self.heavy_type, enabled=bool(self.heavy_type)):
                     own = self.convolutions[place](
                         own.view(-1, image.height, image.width, image.channels).permute(0, 3, 1, 2)
                     )
@@ -92,13 +87,3 @@ class Flat(Network):
         if self._images:
             summary = torch.cat([summary, *self._features(like(weight, batch.pixels), weight)], 1)
         return self.actor.forward(summary), summary
-
-    def observe(self, batch: Batch, returns: Tensor) -> None:
-        super().observe(batch, returns)
-        if self.observations is not None and isinstance(batch, FlatBatch):
-            self.observations.observe(like(returns, batch.vector))
-
-    def rescale(self) -> None:
-        super().rescale()
-        if self.observations is not None:
-            self.observations.update()

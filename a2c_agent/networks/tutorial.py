@@ -17,10 +17,9 @@ KERNELS = (32, 64)
 class Convolutional(Network):
     """Two 3x3 convolutions, a dense layer, one flat head."""
 
-    def __init__(self, inputs: Layers, hidden: int, heavy_type: torch.dtype | None) -> None:
+    def __init__(self, inputs: Layers, hidden: int) -> None:
         super().__init__()
         (layers, height, width), self._expand, self.distribution = inputs.shape, inputs.expand, Options()
-        self._heavy_type = heavy_type  # that the two large layers compute in, if not their weights' own
         self._arranged: list[Tensor] = []
         self.first = nn.Conv2d(layers, KERNELS[0], 3, padding=1)
         self.second = nn.Conv2d(KERNELS[0], KERNELS[1], 3, padding=1)
@@ -43,7 +42,7 @@ class Convolutional(Network):
         if self._arranged and not torch.is_grad_enabled():
             return self._arranged
         first, first_bias = self.first.parameters()
-        second, *heavy = (w.to(self._heavy_type or w.dtype) for w in (*self.second.parameters(), self.dense_board))
+        second, *heavy = (w.to(self.heavy_type or w.dtype) for w in (*self.second.parameters(), self.dense_board))
         second = second.contiguous(memory_format=torch.channels_last)
         arranged = [sparse.stamps(first), first_bias.view(-1, 1, 1), second, *heavy]
         self._arranged = [] if torch.is_grad_enabled() else arranged

@@ -1,5 +1,6 @@
 """The command that ranks players."""
 
+import json
 from pathlib import Path
 
 import click
@@ -31,9 +32,19 @@ def tournament(
     as_json: bool,
 ) -> None:
     """Play a round robin of 2 to 32 players, and rate them. PLAYER is as for eval."""
-    from ..experiments.tournament import run
+    from ..experiments.tournament import PICTURE, play
+    from ..signals import run_until_stopped
 
-    run(players, rules, games, seed, out, as_json)
+    played, picture = run_until_stopped(play(players, rules, games, seed, out or PICTURE)), None
+    if not as_json:
+        click.echo(played.text())
+    try:
+        picture = played.draw(out)
+    finally:  # the results are worth having without their picture
+        if as_json:
+            click.echo(json.dumps(played.summary(picture)))
+    if not as_json:
+        click.echo(f"Picture: {picture}")
 
 
 COMMANDS = [tournament]

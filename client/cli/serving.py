@@ -4,6 +4,8 @@ import contextlib
 
 import click
 
+from scrimmage import plugins
+
 from .options import plugin_option
 
 
@@ -53,4 +55,12 @@ def compile_engine() -> None:
     run_until_stopped(compile_all())
 
 
-COMMANDS = [services, health, compile_engine]
+@click.command("plugins")
+@plugin_option
+def list_plugins() -> None:
+    """List the bots, rewards, networks and environments that plug-ins register here."""
+    for key, offer in sorted(plugins.offers().items()):
+        click.echo(f"{key:<40} {offer.record}")
+
+
+COMMANDS = [services, health, list_plugins, compile_engine]

@@ -1,14 +1,12 @@
-"""The tournament command: every pair of players meets in the same seeded games, on one set of services."""
+"""A tournament: every pair of players meets in the same seeded games, on one set of services."""
 
 import functools
 import itertools
-import json
 import math
 import os
 from collections.abc import Sequence
 from pathlib import Path
-
-import click
+from typing import NamedTuple
 
 from scrimmage.errors import InputError, ScrimmageError
 from scrimmage.games.registry import kind_of
@@ -18,13 +16,12 @@ from scrimmage.settings.deployment import Deployment, load_deployment
 from ..console import Gauge, note
 from ..runs.files import store_output
 from ..runs.labels import labels
-from ..signals import run_until_stopped
 from ..trials import evaluation
 from ..trials.arena import open_arena
 from ..trials.params import derive_seed
 from ..trials.players import Player
 from ..trials.tally import Tally, WinTally
-from .standings import Pairings, cross_table, rank, ranking_table
+from .standings import Pairings, Standing, cross_table, rank, ranking_table
 
 MIN_PLAYERS, MAX_PLAYERS = 2, 32
 PICTURE = Path("tournament.png")
@@ -40,14 +37,13 @@ def _enter(texts: Sequence[str]) -> list[Player]:
     return players
 
 
-def _check_picture(out: Path | None) -> None:
+def _check_picture(path: Path) -> None:
     """Before the games, which may take long."""
-    path = out or PICTURE
     if path.suffix.lower() != ".png":
         raise InputError(f"--out {path}: the picture is a PNG file, so its name must end in .png")
     if not path.parent.is_dir():
         raise InputError(f"--out {path}: there is no folder {path.parent}")
-    if not os.access(out if out and out.exists() else path.parent, os.W_OK):
+    if not os.access(path if path is not PICTURE and path.exists() else path.parent, os.W_OK):
         raise InputError(f"cannot write {path}; choose another place with --out")
 
 
@@ -77,31 +73,44 @@ async def _round_robin(
     return pairings
 
 
-def run(
-    texts: Sequence[str], chosen: evaluation.Choices, games: int, seed: int, out: Path | None, as_json: bool
-) -> None:
+class Tournament(NamedTuple):
+    rules: Campaign
+    games: int  # for each pair
+    seed: int
+    standings: list[Standing]
+
+    @property
+    def title(self) -> str:
+        games = f"{self.games:,} game{'s' * (self.games > 1)}"
+        return f"{len(self.standings)} players {evaluation.setting(self.rules)}, {games} a pair"
+
+    def text(self) -> str:
+        ranking, crossed = ranking_table(self.standings), cross_table(self.standings)
+        return f"{self.title}\n\n{ranking}\nEach row's score against each column:\n\n{crossed}"
+
+    def summary(self, picture: Path | None) -> dict[str, object]:
+        """For JSON."""
+        options = {"games_per_pair": self.games, "seed": self.seed, "picture": picture and str(picture.absolute())}
+        players = [standing.summary() for standing in self.standings]
+        return {**evaluation.rule_values(self.rules), **options, "players": players}
+
+    def draw(self, out: Path | None) -> Path:
+        from .standings_picture import draw  # Matplotlib is slow to import
+
+        return store_output(out, PICTURE, draw(self.standings, self.title))
+
+
+async def play(
+    texts: Sequence[str], chosen: evaluation.Choices, games: int, seed: int, picture: Path | None
+) -> Tournament:
+    """`picture` is where one is to be drawn afterwards."""
     deployment, entered = load_deployment(), _enter(texts)
     rules, players = evaluation.line_up(entered, chosen)
     if kind_of(rules).seats(rules) < 2:
         raise InputError(f"{rules.game} has one seat, so its players cannot meet; compare them with `scrimmage eval`")
-    _check_picture(out)
+    if picture:
+        _check_picture(picture)
     names = labels([player.name for player in players])
     with evaluation.suggesting_game(entered, chosen):
-        pairings = run_until_stopped(_round_robin(deployment, rules, players, names, games, derive_seed("eval", seed)))
-    standings = rank(texts, names, pairings)
-    title = f"{len(players)} players {evaluation.setting(rules)}, {games:,} game{'s' * (games > 1)} a pair"
-    if not as_json:
-        click.echo(f"{title}\n\n{ranking_table(standings)}\nEach row's score against each column:\n")
-        click.echo(cross_table(standings))
-    picture = None
-    try:
-        from .standings_picture import draw  # Matplotlib is slow to import
-
-        picture = store_output(out, PICTURE, draw(standings, title))
-    finally:  # the results are worth having without their picture
-        if as_json:
-            setting = evaluation.rule_values(rules)
-            options = {**setting, "games_per_pair": games, "seed": seed, "picture": picture and str(picture.absolute())}
-            click.echo(json.dumps({**options, "players": [standing.summary() for standing in standings]}))
-    if not as_json:
-        click.echo(f"Picture: {picture}")
+        pairings = await _round_robin(deployment, rules, players, names, games, derive_seed("eval", seed))
+    return Tournament(rules, games, seed, rank(texts, names, pairings))

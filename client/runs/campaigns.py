@@ -19,6 +19,7 @@ from scrimmage.games.registry import is_game, kind_of, parse_campaign
 from scrimmage.settings.campaign import Campaign
 from scrimmage.settings.validation import Settings, lower, nearest, read_text
 
+from ..services import offers
 from .built_in import BUILT_IN, FAMILIES
 
 CAMPAIGN_FILE = "campaign.toml"
@@ -109,13 +110,15 @@ def load(name: str, changes: Sequence[str] = (), seed: int | None = None) -> Cam
         after = lower(wanted.get("algorithm")) if isinstance(wanted, dict) else None
         values["learner"] = _for_algorithm(values.get("learner", {}), before, after)
     values = with_changes(values, changes) | ({} if seed is None else {"seed": seed})
-    return parse_campaign(values, "--set" if changes else name, examine=True)
+    source = "--set" if changes else name
+    return offers.recorded(parse_campaign(values | {"plugins": {}}, source, examine=True), source)
 
 
 def of_run(run: Path, examine: bool = False) -> Campaign:
     if not (path := run / CAMPAIGN_FILE).is_file():
         raise InputError(f"{run} is not a run folder: it has no {CAMPAIGN_FILE}")
-    return parse_campaign(_read(path), str(path), examine=examine)
+    campaign = parse_campaign(_read(path), str(path), examine=examine)
+    return offers.recorded(campaign, str(path)) if examine else campaign
 
 
 def with_stopping_rule(campaign: Campaign, steps: int | None, minutes: float | None) -> Campaign:
@@ -131,7 +134,7 @@ def _fill(container: tomlkit.TOMLDocument | Table, settings: Settings, hidden: C
         value, table = getattr(settings, name), tomlkit.table()
         if isinstance(value, Settings):
             table.add(tomlkit.comment(inspect.getdoc(value) or ""))
-            _fill(table, value)
+            _fill(table, value, hidden)
         elif isinstance(value, dict):
             table.add(tomlkit.comment(fields[name].description or ""))
             table.update(value)
@@ -143,5 +146,9 @@ def _fill(container: tomlkit.TOMLDocument | Table, settings: Settings, hidden: C
 
 def to_toml(campaign: Campaign) -> str:
     document = tomlkit.document()
-    _fill(document, campaign, kind_of(campaign).hidden_keys(campaign))
+    _fill(
+        document,
+        campaign,
+        [*kind_of(campaign).hidden_keys(campaign), *(() if campaign.plugins else ("plugins", "encoder"))],
+    )
     return tomlkit.dumps(document)

@@ -15,6 +15,7 @@ from scrimmage.settings.deployment import LOOPBACK, Address, Deployment, Service
 from ..console import note
 from .health import BUSY, why_silent
 from .liveness import Peer
+from .offers import check_versions
 from .processes import compile_once, running
 
 ANSWER_SECONDS = 15  # for a service that is still loading, or on a host that is still starting
@@ -90,6 +91,7 @@ async def enlist(fleet: Fleet, services: Iterable[Service], game: str | None = N
     _check_reach(fleet.addresses | found)
     if used := [f"{service} ({', '.join(map(str, at))})" for service, at in found.items() if at]:
         note(f"Using the running {', '.join(used)}")
+    await check_versions(fleet.deployment, found)
     missing = [service for service in needed if not found[service]]
     fleet.compile_seconds += await compile_once() if missing and (not game or find(game).compiled) else 0.0
     async with running(missing, private=True, game=game) as children:

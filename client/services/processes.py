@@ -14,6 +14,7 @@ import time
 from collections.abc import AsyncIterator, Iterable
 from pathlib import Path
 
+from scrimmage import plugins
 from scrimmage.compiled import cache_folder
 from scrimmage.errors import InputError, ScrimmageError
 from scrimmage.settings.deployment import LOOPBACK, Service
@@ -34,6 +35,7 @@ _KEEP_HEAP = {
     "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
     "MALLOC_ARENA_MAX": "1",
 }
+_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}  # NumPy does no algebra here, and each thread costs memory
 _COMPILED = (Service.ENVIRONMENT, Service.A2C_AGENT, Service.HEURISTIC_AGENT, Service.RANDOM_AGENT)
 
 
@@ -132,7 +134,13 @@ class Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env={**_KEEP_HEAP, **os.environ, **(private if self._private else {})},
+            env={
+                **_KEEP_HEAP,
+                **_ONE_THREAD,
+                **os.environ,
+                **plugins.variables(),
+                **(private if self._private else {}),
+            },
             start_new_session=True,  # Ctrl-C is for the client, which still needs its services to save the run
             limit=1 << 24,
         )

@@ -33,7 +33,7 @@ class Conditions(NamedTuple):
     """What a policy is measured against. Two results compare only if all of it is the same."""
 
     opponent: str
-    opponent_digest: str  # of a trained opponent's weights
+    opponent_digest: str  # of a trained opponent's weights, or of a plug-in's code
     rules: str
     temperature: str
     version: str
@@ -45,7 +45,7 @@ class Conditions(NamedTuple):
         rules = rule_values(campaign) | {"games": campaign.evaluation.games, "rules_version": RULES}
         return cls(
             opponent.name if opponent else "",
-            opponent.saved.digest() if opponent and opponent.saved else "",
+            opponent.digest if opponent else "",
             " ".join(f"{key}={value}".lower() for key, value in rules.items()),
             f"{campaign.learner.temperature:g}",
             importlib.metadata.version("scrimmage"),

@@ -9,14 +9,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from scrimmage import champion, checkpoint
+from scrimmage import champion, checkpoint, plugins
 from scrimmage.checkpoint import Checkpoint
 from scrimmage.errors import InputError
 from scrimmage.games.registry import kind_of
+from scrimmage.plugins.registry import NAME
 from scrimmage.settings.campaign import Campaign
 from scrimmage.settings.deployment import Address, Service
 
 from ..console import note
+from ..services import offers
 from ..services.fleet import Fleet
 from ..services.liveness import Timeouts
 from ..services.remote import RemoteRun
@@ -36,15 +38,17 @@ Seating = Callable[[int], Awaitable[Seat]]  # successive numbers spread over a s
 
 
 def named_path(text: str) -> Path | None:
-    """The path that a player's name stands for, unless it is a built-in player or an address."""
+    """The path that a player's name stands for, unless it is a built-in player, a bot or an address."""
     if not text or text.lower() in (*SCRIPTED, champion.NAME) or text.startswith("grpc://"):
+        return None
+    if re.fullmatch(NAME, text, re.IGNORECASE) and not (Path(text).is_file() or checkpoint.checkpoints_of(text)):
         return None
     return Path(os.path.expanduser(text))  # noqa: PTH111 (pathlib raises for an unknown user)
 
 
 @dataclass(frozen=True)
 class Player:
-    """Exactly one of: a scripted service, a checkpoint on its learner's service, or someone else's actor.
+    """Exactly one of: a scripted player or bot, a checkpoint on its learner's service, or someone else's actor.
 
     The champion is none of them until `for_rules` has chosen its checkpoint.
     """
@@ -53,6 +57,12 @@ class Player:
     service: Service | None = None
     saved: Checkpoint | None = None
     foreign: Seat | None = None
+    plugin: str = ""  # the record of a bot's
+
+    @property
+    def digest(self) -> str:
+        """Of its weights, or of its code."""
+        return self.saved.digest() if self.saved else self.plugin.rpartition(" ")[2]
 
     @classmethod
     def of(cls, name: str, saved: Checkpoint) -> "Player":
@@ -71,14 +81,19 @@ class Player:
                 return cls(text, foreign=Seat(Address.parse(found[1]), found[2], None))
             except ValueError as error:
                 raise InputError(f"{text}: {error}") from None
-        if not (path := named_path(text)) or not os.path.exists(path):  # noqa: PTH110 (pathlib raises for a long name)
+        if re.fullmatch(NAME, name := text.lower()) and (offer := offers.find(f"bot {name}")):
+            if named_path(text):
+                raise InputError(f"{text!r} is both a plug-in's bot and a path; write ./{text}, or rename one of them")
+            return cls(name, Service.HEURISTIC_AGENT, plugin=offer.record)
+        if not (text and os.path.exists(path := named_path(text) or Path(text))):  # noqa: PTH110 (pathlib raises for a long name)
             raise InputError(
                 f"unknown player {text!r}: it is not random, heuristic, champion, a run folder, a checkpoint file "
-                "or a grpc:// address"
+                f"or a grpc:// address. If it is a plug-in's bot, load that with {plugins.HOW}"
             )
         saved, passed_over = checkpoint.load(path)
         for damage in passed_over:
             note(f"{damage}; using an earlier checkpoint")
+        offers.compare(saved.campaign, text)
         return cls.of(str(path.resolve()), saved)
 
     def for_rules(self, rules: Campaign) -> "Player":
@@ -106,7 +121,7 @@ class Player:
             if self.foreign:
                 return self.foreign
             if not self.saved:
-                return Seat(addresses[number % len(addresses)], str(self.service))
+                return Seat(addresses[number % len(addresses)], self.name if self.plugin else str(self.service))
             run = runs[number % len(runs)]
             async with opening:
                 if not run.is_open:

@@ -2,14 +2,16 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
+from scrimmage.plugins.registry import Entry, add
 from scrimmage.replays import Replay
 from scrimmage.settings.campaign import Campaign, Curriculum
 from scrimmage.settings.learners import ActorCritic, LearnerSettings
 from scrimmage.settings.validation import AnyCase, Count, Fraction, Settings
 
 SIZES = (1, 3, 5, 7, 11)
+ENCODERS = {"scorer": 1, "planner": 1, "layers": 1}  # and their versions
 
 
 def _size(value: int) -> int:
@@ -24,6 +26,9 @@ Size = Annotated[int, AfterValidator(_size)]
 
 class Rewards(Settings):
     """Each event counts for the side of the player it happens to, and against the other."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, Reward] = Field(init=False)  # the weights of plug-ins' terms
 
     touchdown: Reward = 1.0
     catch: Reward = 0.1
@@ -41,6 +46,10 @@ class Rewards(Settings):
     """Per square that a side's nearest player nears the ball or its carrier the end zone; winning the ball also pays
     the ground behind it, and losing it takes that back. A drive's end takes nothing back, so this can change the best
     policy."""
+
+
+for _name in Rewards.model_fields:
+    add(Entry("reward", _name, None))  # `rewards.account` computes these together
 
 
 class BloodBowlCurriculum(Curriculum):
@@ -71,11 +80,22 @@ class BloodBowlCampaign(Campaign):
     learner: LearnerSettings = ActorCritic(network="scorer")
     curriculum: BloodBowlCurriculum = BloodBowlCurriculum()
 
+    @property
+    def encoder(self) -> str:
+        built_in = {"scorer": "scorer", "planner": "planner", "cnn": "layers"}
+        return built_in.get(self.learner.network, self.learner.encoder or "scorer")
+
+    def plugin_keys(self) -> dict[str, str]:
+        return super().plugin_keys() | {f"reward {name}": f"rewards.{name}" for name in self.rewards.model_extra or ()}
+
     @model_validator(mode="after")
     def _check_together(self) -> Self:
         self.check_network("scorer", *(["planner", "cnn"] if isinstance(self.learner, ActorCritic) else []))
-        if self.learner.network == "cnn" and self.curriculum.first_steps and self.curriculum.first_size != self.size:
-            raise ValueError("the cnn plays one size only, so curriculum.first_steps must be 0")
+        encoders = list(ENCODERS) if isinstance(self.learner, ActorCritic) else ["scorer"]
+        if self.encoder not in encoders:
+            raise ValueError(f"the network's encoder cannot be {self.encoder!r} here; it can be {', '.join(encoders)}")
+        if self.encoder == "layers" and self.curriculum.first_steps and self.curriculum.first_size != self.size:
+            raise ValueError(f"the {self.learner.network} plays one size only, so curriculum.first_steps must be 0")
         return self
 
 

@@ -32,6 +32,8 @@ _RECORD = Game.dtype
 _SIDE, _SCORE, _LEGAL_COUNT, _LEGAL = (Game.offsets[name] for name in ("side", "teams", "legal_count", "legal"))
 _AWAY_SCORE = _SCORE + Team.dtype.itemsize
 _OVER = NOBODY % 256
+_NO_DICE, _LOGGING = bytes(8), Game.offsets["logging"]
+_GENERATOR = slice(Game.offsets["generator"], Game.offsets["generator"] + len(_NO_DICE))
 
 
 class _Options(Settings):
@@ -60,7 +62,7 @@ class BloodBowlGame:
     The dice are kept apart, so that `record` gives none away.
     """
 
-    __slots__ = ("_clones", "_dice", "_state")
+    __slots__ = ("__weakref__", "_clones", "_dice", "_state")
 
     def __init__(self, games: Array, dice: int) -> None:
         if games.dtype != _RECORD or games.shape != (1,):
@@ -80,6 +82,17 @@ class BloodBowlGame:
     def from_record(cls, games: Array, slot: int = 0, seed: int = 0) -> Self:
         """A copy of one of a `Bot`'s games, with dice of its own."""
         return cls(games[slot : slot + 1], seeded(seed))
+
+    @classmethod
+    def from_records(cls, games: Array, slots: Array, dice: Array) -> list[Self]:
+        """Copies of many, with these int64 dice. It takes far less time for each than `from_record`."""
+        made, memory, length = [], games.view(np.uint8).data, _RECORD.itemsize
+        for start, own in zip((slots * length).tolist(), dice.tolist(), strict=True):
+            game = object.__new__(cls)
+            game._state = state = bytearray(memory[start : start + length])
+            game._dice, game._clones, state[_GENERATOR], state[_LOGGING] = own, 0, _NO_DICE, True
+            made.append(game)
+        return made
 
     @classmethod
     def from_position(cls, position: bytes, steps: bytes = b"", seed: int = 0) -> Self:

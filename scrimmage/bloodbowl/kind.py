@@ -8,16 +8,16 @@ from scrimmage.games.kind import GameKind, Games, Scoring, Values
 from scrimmage.protocol.pb import bloodbowl_pb2 as pb
 from scrimmage.settings.learners import ActorCritic
 
-from .campaign import SIZES, BloodBowlCampaign, BloodBowlReplay
+from .campaign import ENCODERS, SIZES, BloodBowlCampaign, BloodBowlReplay
 
 if TYPE_CHECKING:
     from scrimmage.games.match import Match
+    from scrimmage.games.translator import Translator
     from scrimmage.learning.encoders import Encoder
     from scrimmage.learning.policies import Policy
     from scrimmage.learning.tick import Codec
     from scrimmage.protocol.actor import Actor
 
-ENCODERS = {"scorer": "scorer-v1", "planner": "planner-v1", "cnn": "layers-v1"}  # by network
 _LEARNERS: dict[str, Values] = {
     "a2c": {},
     "ppo": {"clip": 0.2},
@@ -56,9 +56,13 @@ class BloodBowl(GameKind[BloodBowlCampaign]):
 
     def scripted(self, name: str) -> Callable[[int], "Actor"]:
         from .messages import bot_actors
-        from .opponents import SCRIPTED
 
-        return bot_actors(SCRIPTED[name])
+        return bot_actors(name)
+
+    def translator(self, rules: BloodBowlCampaign) -> "Translator":
+        from .translator import BloodBowlTranslator
+
+        return BloodBowlTranslator(rules)
 
     def champion(self, size: int | None) -> str:
         if size not in SIZES:
@@ -66,7 +70,7 @@ class BloodBowl(GameKind[BloodBowlCampaign]):
         return f"botbowl-{size}"
 
     def misfit(self, trained: BloodBowlCampaign, rules: BloodBowlCampaign) -> str | None:
-        if trained.learner.network == "cnn" and trained.size != rules.size:
+        if trained.encoder == "layers" and trained.size != rules.size:
             return f"is a convolutional network for size {trained.size}, not {rules.size}"
         return None
 
@@ -132,15 +136,15 @@ class BloodBowl(GameKind[BloodBowlCampaign]):
         return BloodBowlCodec()
 
     def encoder_name(self, rules: BloodBowlCampaign) -> str:
-        return ENCODERS[rules.learner.network]
+        return f"{rules.encoder}-v{ENCODERS[rules.encoder]}"
 
     def encoder(self, rules: BloodBowlCampaign) -> "Encoder":
         from .encoders.networks import ready
 
-        return ready(rules.learner.network, rules.size)
+        return ready(rules.encoder, rules.size)
 
     def examples(self) -> Sequence[BloodBowlCampaign]:
-        learners = (ActorCritic.model_validate({"network": network}) for network in ENCODERS)
+        learners = (ActorCritic.model_validate({"network": network}) for network in ("scorer", "planner", "cnn"))
         return [BloodBowlCampaign(size=1, games_per_trial=1, learner=learner) for learner in learners]
 
     def replay_class(self) -> type[BloodBowlReplay]:

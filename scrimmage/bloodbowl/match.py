@@ -66,10 +66,13 @@ class BloodBowlMatch(Match):
         table = self._table
         counts, legal = legal_actions(table.games, slots)
         pending_counts, pending = gather(table.games, slots)
+        rewards = table.collect(slots, table.sides[slots])
+        potentials = table.potentials(slots, table.sides[slots])
         return pb.Observation(
             slots=slots.astype("<u2").tobytes(),
             games=table.numbers[slots].tobytes(),
-            rewards=table.collect(slots, table.sides[slots]).astype("<f4").tobytes(),
+            rewards=rewards.astype("<f4").tobytes(),
+            potentials=b"" if potentials is None else potentials.astype("<f4").tobytes(),
             positions=pack(table.games, slots).tobytes(),
             legal_counts=counts.tobytes(),
             legal=legal.tobytes(),

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from scrimmage import plugins
 from scrimmage.compiled.jit import Array
 from scrimmage.errors import InputError
 from scrimmage.learning.tick import NO_ENDINGS, Codec, Endings, Tick
@@ -12,7 +13,9 @@ from scrimmage.protocol.actor import Actor
 from scrimmage.protocol.pb import bloodbowl_pb2 as pb
 from scrimmage.settings.campaign import MAX_GAMES_PER_TRIAL
 
+from . import opponents  # noqa: F401 (it registers the built-in bots)
 from .bots import Bot
+from .pending import complete_all
 from .positions import POSITION_BYTES, as_tick, opening_position, unpack
 
 
@@ -24,6 +27,7 @@ class BloodBowlCodec(Codec):
             numbers = np.frombuffer(message.games, "<u8").reshape(len(slots)).copy()
             rewards = np.frombuffer(message.rewards, "<f4").reshape(len(slots))
             positions = np.frombuffer(message.positions, np.uint8).reshape(len(slots), POSITION_BYTES)
+            potentials = np.frombuffer(message.potentials, "<f4").reshape(len(slots)) if message.potentials else None
         except ValueError:
             raise InputError("the arrays of a Blood Bowl observation differ in length") from None
         if max(len(slots) - 1, slots.max(initial=0), *(end.slot for end in message.endings)) >= MAX_GAMES_PER_TRIAL:
@@ -31,25 +35,33 @@ class BloodBowlCodec(Codec):
         if message.endings:
             ended, paid, cut = zip(*((end.slot, end.reward, end.truncated) for end in message.endings), strict=True)
             endings = Endings(np.array(ended), np.array(paid, np.float32), np.array(cut))
-        return as_tick(positions, slots, numbers, rewards, endings)
+        return as_tick(positions, slots, numbers, rewards, endings)._replace(potentials=potentials)
 
     def write(self, actions: Array) -> bytes:
         return pb.Action(actions=actions.tolist()).SerializeToString()
 
 
 class BotActor(Actor):
-    """Plays a bot's choices in a trial."""
+    """Plays a bot's choices in a trial. With `playable`, the bot can play on from every prompt."""
 
-    def __init__(self, bot: Bot, seed: int) -> None:
-        self._bot, self._seed, self._codec = bot, seed, BloodBowlCodec()
+    def __init__(self, bot: Bot, playable: bool, seed: int) -> None:
+        self._bot, self._playable, self._seed, self._codec = bot, playable, seed, BloodBowlCodec()
 
     async def act(self, observation: bytes, reward: float) -> bytes:
         tick = self._codec.read(observation, reward, False)
-        slots = np.arange(len(tick.slots))
-        return self._codec.write(self._bot(unpack(tick.observations), slots, self._seed, tick.numbers))
+        games = unpack(tick.observations)
+        if self._playable:
+            message = pb.Observation.FromString(observation)
+            complete_all(games, message.pending_counts, message.pending)
+        return self._codec.write(self._bot(games, np.arange(len(games)), self._seed, tick.numbers))
 
 
-def bot_actors(bot: Bot) -> Callable[[int], Actor]:
-    """Loads the compiled code now, so that the first trial does not wait for it."""
-    bot(unpack(opening_position()), np.arange(1), 0, np.zeros(1, np.uint64))
-    return functools.partial(BotActor, bot)
+def bot_actors(name: str) -> Callable[[int], Actor]:
+    """Loads a built-in bot's compiled code now, so that the first trial does not wait for it."""
+    entry = plugins.find("bot", name, "bloodbowl")
+    if entry.source:
+        from .plugged import as_bot
+
+        return functools.partial(BotActor, as_bot(entry), True)
+    entry.function(unpack(opening_position()), np.arange(1), 0, np.zeros(1, np.uint64))
+    return functools.partial(BotActor, entry.function, False)

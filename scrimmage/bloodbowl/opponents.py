@@ -7,7 +7,7 @@ from types import MappingProxyType
 
 import numpy as np
 
-from scrimmage import champion
+from scrimmage import champion, plugins, register
 from scrimmage.compiled.jit import Array
 from scrimmage.errors import InputError
 from scrimmage.learning import policies
@@ -18,6 +18,8 @@ from .positions import as_tick, pack
 from .state import Game
 
 SCRIPTED: Mapping[str, Bot] = MappingProxyType({"random": random.choose, "heuristic": heuristic.choose})
+for _name, _bot in SCRIPTED.items():
+    register.bot(_name, batched=True, only="bloodbowl")(_bot)
 
 Coach = str | os.PathLike[str] | TrainedPlayer | Bot
 
@@ -26,7 +28,7 @@ class TrainedCoach:
     """A checkpoint's `Policy`."""
 
     def __init__(self, campaign: BloodBowlCampaign, policy: policies.Policy) -> None:
-        self._policy, self._only_size = policy, campaign.size if campaign.learner.network == "cnn" else None
+        self._policy, self._only_size = policy, campaign.size if campaign.encoder == "layers" else None
         self.pathfinding = campaign.pathfinding  # it learned with it
 
     def session(self) -> Bot:
@@ -52,12 +54,16 @@ def load(coach: Coach, size: int = 11) -> TrainedPlayer | Bot:
     name = coach.lower() if isinstance(coach, str) else ""
     if name in SCRIPTED:
         return SCRIPTED[name]
+    if name != champion.NAME and name and not os.path.exists(coach) and f"bot {name}" in plugins.offers():  # noqa: PTH110
+        from .plugged import as_bot
+
+        return as_bot(plugins.find("bot", name))
     if name == champion.NAME:
         coach = champion.path("bloodbowl", size)
     if not isinstance(coach, str | os.PathLike) or not os.path.exists(os.path.expanduser(coach)):  # noqa: PTH110, PTH111
         raise InputError(
             f"unknown player {coach!r}: it is not 'random', 'heuristic', 'champion', a run folder, a checkpoint file, "
-            "a policy or a bot"
+            "a policy, a bot or a registered bot's name"
         )
     campaign, policy = policies.load(coach)
     if not isinstance(campaign, BloodBowlCampaign):

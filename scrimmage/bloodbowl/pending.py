@@ -3,6 +3,7 @@
 import numpy as np
 
 from scrimmage.compiled.jit import Array, kernel, rule
+from scrimmage.errors import InputError
 
 from .actions import x_of, y_of
 from .rules.dice import combine
@@ -102,3 +103,14 @@ def complete(games: Array, steps: Array) -> bool:
             return False
         resume(g, Step(step.task + 0, step.player + 0, step.square + 0, step.detail + 0, 0), step.stage)
     return True
+
+
+def complete_all(games: Array, counts: bytes, steps: bytes) -> None:
+    """With what `gather` gave for all of them."""
+    if len(counts) > len(games) or sum(counts) * Pending.dtype.itemsize != len(steps):
+        raise InputError("the pending steps of a Blood Bowl observation differ from their counts")
+    records, lengths = np.frombuffer(steps, Pending.dtype), np.frombuffer(counts, np.uint8).astype(np.int64)
+    ends = lengths.cumsum()
+    for i in lengths.nonzero()[0].tolist():
+        if not complete(games[i : i + 1], records[ends[i] - lengths[i] : ends[i]]):
+            raise InputError("the pending steps do not belong to this position")

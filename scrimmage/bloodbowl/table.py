@@ -1,6 +1,6 @@
 """Many games side by side, each in a slot, on either engine, with their rewards."""
 
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from scrimmage.errors import InputError
 from .rewards import Ledger, account, settle, weights
 from .rules import engine
 from .state import NOBODY, blank_game
+
+if TYPE_CHECKING:
+    from .plugged import Terms
 
 
 class IllegalActionError(InputError):
@@ -48,6 +51,11 @@ class Table:
     def __init__(self, engine: Engine, rewards: Rewards, *, ask_forced: bool, step_limit: int = 0) -> None:
         self.numbers, self._ledgers = np.zeros(len(engine.games), np.uint64), np.zeros(len(engine.games), Ledger.dtype)
         self._engine, self._worth, self._ask_forced, self._step_limit = engine, weights(rewards), ask_forced, step_limit
+        self._terms: Terms | None = None
+        if rewards.model_extra:
+            from . import plugged
+
+            self._terms = plugged.Terms(rewards.model_extra, len(engine.games))
         self._take_views()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -68,6 +76,8 @@ class Table:
         self.numbers[slots] = numbers
         self._ledgers[slots] = 0
         self._engine.start(slots, seed, self.numbers[slots])
+        if self._terms:
+            self._terms.begin(self.games, slots)
         self._play_forced(slots)
 
     def play(self, slots: Array, actions: Array) -> None:
@@ -76,19 +86,32 @@ class Table:
             raise IllegalActionError(f"action {actions[wrong]} is not legal in game {self.numbers[slots[wrong]]}")
         if self._step_limit:
             self._asked[slots, sides] += 1
-        account(self.games, self._ledgers, slots, self._worth)
+        self._account(slots)
         self._play_forced(slots)
+
+    def _account(self, slots: Array) -> None:
+        account(self.games, self._ledgers, slots, self._worth)
+        if self._terms and (earned := self._terms.earned(self.games, slots)) is not None:
+            self._ledgers["unpaid"][slots] += earned
+            self.totals[slots] += earned
 
     def _play_forced(self, slots: Array) -> None:
         while not self._ask_forced and len(slots := slots[self._legal_counts[slots] == 1]):
             self._engine.play(slots, self._legal[slots, 0].astype(np.int64))
-            account(self.games, self._ledgers, slots, self._worth)
+            self._account(slots)
 
     def collect(self, slots: Array, sides: Array) -> Array:
         """What each side has earned since it last collected."""
         earned = np.empty(len(slots))
         settle(self._ledgers, slots, sides, earned)
+        if self._terms and (gained := self._terms.gained(self.games, slots, sides)) is not None:
+            self.totals[slots, sides] += gained
+            earned += gained
         return earned
+
+    def potentials(self, slots: Array, sides: Array) -> Array | None:
+        """As of each side's latest `collect`, if a reward is a potential."""
+        return self._terms.potentials(slots, sides) if self._terms else None
 
     def is_over(self, slots: Array) -> Array:
         over: Array = self.sides[slots] == NOBODY

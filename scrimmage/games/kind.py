@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from scrimmage.replays import Replay
 
     from .match import Match
+    from .translator import Translator
 
 Rules = TypeVar("Rules", bound=Campaign)
 Values = dict[str, Any]  # a campaign's keys, as in its file
@@ -93,7 +94,11 @@ class GameKind(ABC, Generic[Rules]):
 
     @abstractmethod
     def scripted(self, name: str) -> Callable[[int], "Actor"]:
-        """What makes one of `scripted_names` from a seed, loaded and ready."""
+        """What makes one of `scripted_names`, or a plug-in's bot, from a seed, loaded and ready."""
+
+    @abstractmethod
+    def translator(self, rules: Rules) -> "Translator":
+        """For a player that is asked for its actions directly, with no trial."""
 
     def champion(self, size: int | None) -> str:
         """The name of its file."""

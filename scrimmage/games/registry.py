@@ -43,6 +43,16 @@ def find(game: str) -> "GameKind[Any]":
     return kind
 
 
+def environment_ids() -> dict[str, object]:
+    """The specification of each game that another library's registry has now."""
+    import gymnasium
+    import pettingzoo
+
+    zoo = {**pettingzoo.aec_registry, **pettingzoo.parallel_registry}
+    libraries = {"gymnasium": gymnasium.registry, "pettingzoo": zoo}
+    return {f"{library}:{name}": spec for library, specs in libraries.items() for name, spec in specs.items()}
+
+
 def kind_of(campaign: "Campaign") -> "GameKind[Any]":
     return find(campaign.game)
 

@@ -56,6 +56,10 @@ class Encoder(ABC):
         actions: Array = encoded.meanings[encoded.batch.starts + choices]
         return actions
 
+    def first_actions(self, observation: Array) -> Array | None:
+        """For a batch of one that has options: the action that each would begin with."""
+        return self.encode(observation).meanings
+
     def start(self) -> Play:
         """For one set of slots. An encoder whose choices take several actions keeps its plans in what it returns."""
         return self._play

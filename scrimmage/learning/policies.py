@@ -5,10 +5,14 @@ import pkgutil
 import warnings
 from typing import Protocol
 
-from scrimmage import checkpoint
+from scrimmage import checkpoint, plugins
+from scrimmage.games.registry import overlay, parse_campaign
+from scrimmage.plugins.registry import changes
 from scrimmage.settings.campaign import Campaign
 
 from . import Array
+from .batches import Batch
+from .encoders import Encoder
 from .tick import Tick
 
 
@@ -21,13 +25,23 @@ class Session(Protocol):
 class Policy(Protocol):
     """Weights, which any number of sessions may share."""
 
+    encoder: Encoder
+
     def session(self) -> Session: ...
 
+    def weigh(self, batch: Batch) -> tuple[Array | None, float]:
+        """For a batch of one: the probability of each option or discrete value, if it has those, and its value."""
 
-def load(path: str | os.PathLike[str]) -> tuple[Campaign, Policy]:
+
+def load(path: str | os.PathLike[str], temperature: float | None = None) -> tuple[Campaign, Policy]:
     """Of a run folder or a checkpoint file. This imports its learner's framework."""
     saved, notes = checkpoint.load(path)
     for note in notes:
         warnings.warn(f"{note}; using an earlier checkpoint", stacklevel=3)
+    if change := changes(saved.campaign.plugins, plugins.offers() if saved.campaign.plugins else {}):
+        warnings.warn(f"{path}: {'; '.join(change)}", stacklevel=3)
     frozen = pkgutil.resolve_name(f"scrimmage.{saved.campaign.learner.service}.policy:FrozenPolicy")
-    return saved.campaign, frozen(saved.campaign, saved.tensors)
+    campaign = saved.campaign
+    if temperature is not None:
+        campaign = parse_campaign(overlay(campaign.model_dump(), {"learner": {"temperature": temperature}}), str(path))
+    return campaign, frozen(campaign, saved.tensors)

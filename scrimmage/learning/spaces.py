@@ -63,6 +63,11 @@ class Spaces(Settings):
         return len(self.choices or self.bounds)
 
     @property
+    def outputs(self) -> int:
+        """Of a policy: a logit for each value of each dimension of the action, or a mean for each dimension."""
+        return sum(self.choices) or len(self.bounds)
+
+    @property
     def action_type(self) -> str:
         return "<i4" if self.choices else "<f4"
 

@@ -31,6 +31,11 @@ class Tick(NamedTuple):
     rewards: Array  # float32: earned since the slot's last decision
     observations: Array  # [rows, ...], in the game's own form
     endings: Endings = NO_ENDINGS
+    potentials: Array | None = None  # float32: of a shaping whose undiscounted differences are in the rewards
+
+    def shaping(self, gamma: float) -> Array:
+        """What a learner that decides here adds to each reward, so that it is shaped as in Ng et al. (1999)."""
+        return np.zeros_like(self.rewards) if self.potentials is None else (gamma - 1) * self.potentials
 
 
 class Codec(ABC):

@@ -31,23 +31,25 @@ class Actor(ABC):
 
 
 Actors = Mapping[str, Callable[[PlayerConfig], Actor]]  # by actor class
+Others = Callable[[str], Actors]  # for any implementation but a service's own
 
 
 class _ActorService(Participant, ServiceActorSPServicer):  # type: ignore[misc]
-    def __init__(self, host: Host, implementation: str, actors: Actors) -> None:
+    def __init__(self, host: Host, implementation: str, actors: Actors, others: Others | None) -> None:
         super().__init__(host.registry)
-        self.implementation, self.actors = implementation, actors
+        self.implementation, self._actors, self._others = implementation, actors, others
 
     def _join(self, init: pb.ActorInitialInput) -> Actor:
+        actors = self._actors
         if init.impl_name not in ("", self.implementation):
-            raise unknown("actor implementation", init.impl_name, [self.implementation])
-        if init.actor_class not in self.actors:
-            raise unknown("actor class", init.actor_class, self.actors)
+            if not self._others:
+                raise unknown("actor implementation", init.impl_name, [self.implementation])
+            actors = self._others(init.impl_name)
+        if init.actor_class not in actors:
+            raise unknown("actor class", init.actor_class, actors)
         if init.HasField("config"):
-            return self.actors[init.actor_class](PlayerConfig.FromString(init.config.content))
-        return self.actors[init.actor_class](
-            PlayerConfig(seed=secrets.randbits(64), frozen=init.env_name == EVALUATION)
-        )
+            return actors[init.actor_class](PlayerConfig.FromString(init.config.content))
+        return actors[init.actor_class](PlayerConfig(seed=secrets.randbits(64), frozen=init.env_name == EVALUATION))
 
     async def play(self, stream: Stream, trial: str) -> None:
         first = await stream.read()
@@ -76,7 +78,7 @@ class _ActorService(Participant, ServiceActorSPServicer):  # type: ignore[misc]
                 await stream.write(pb.ActorRunTrialOutput(state=pb.NORMAL, action=action))
 
 
-def serve_actor(host: Host, implementation: str, actors: Actors) -> None:
-    service = _ActorService(host, implementation, actors)
+def serve_actor(host: Host, implementation: str, actors: Actors, others: Others | None = None) -> None:
+    service = _ActorService(host, implementation, actors, others)
     add_ServiceActorSPServicer_to_server(service, host.server)
     service.offer_trunk(host, "Actors", pb.ActorRunTrialInput)

@@ -20,6 +20,7 @@ import prometheus_client
 import uvloop
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
+from scrimmage import plugins
 from scrimmage.errors import InputError, ScrimmageError
 from scrimmage.games.registry import KINDS
 from scrimmage.settings.deployment import Address, Deployment, Service, load_deployment
@@ -97,6 +98,8 @@ async def _serve(service: Service, install: Callable[[Host], None], options: arg
     tasks = prometheus_client.Gauge("scrimmage_asyncio_tasks", "Tasks on the event loop.", registry=registry)
     tasks.set_function(lambda: len(asyncio.all_tasks(loop)))
     port, metrics_port = _bind(service, host)
+    if not options.game and service != Service.ORCHESTRATOR:  # otherwise each is loaded when its name comes up
+        plugins.load()
     install(host)
     gc.freeze()
     gc.enable()

@@ -1,6 +1,7 @@
 """What an actor's and an environment's side of a trial have in common."""
 
 import contextlib
+import json
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Coroutine, Iterable
@@ -10,8 +11,10 @@ import grpc
 from google.protobuf.message import DecodeError, Message
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 
+from scrimmage import plugins
 from scrimmage.errors import GameError, InputError, ScrimmageError
 
+from .pb import cogment_pb2 as pb
 from .pb.trunk_pb2 import Bundle
 from .serving import Host, Introspection
 from .transport import Context
@@ -19,6 +22,7 @@ from .trunk import Line, Trunk
 
 LATENCY_BUCKETS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.5, 2.5, 10)
 CURRENT_TICK = -1
+PLUGIN = "plug-in "
 
 log = logging.getLogger(__name__)
 
@@ -70,6 +74,13 @@ class Participant(Introspection, ABC):
     @abstractmethod
     async def play(self, stream: Stream, trial: str) -> None: ...
 
+    async def Version(self, request: pb.VersionRequest, context: Context) -> pb.VersionInfo:
+        """With each plug-in that it has."""
+        info = await super().Version(request, context)
+        for key, offer in plugins.offers().items():
+            info.versions.add(name=PLUGIN + key, version=json.dumps(offer))
+        return info
+
     async def RunTrial(self, request_iterator: object, context: Context) -> None:
         code, details = await self._attend(context, trial_id(context))
         if code != grpc.StatusCode.OK:
@@ -96,6 +107,8 @@ class Participant(Introspection, ABC):
             await self.play(stream, trial)
         except (InputError, DecodeError) as error:
             self.errors.labels("bad_input").inc()
+            if isinstance(error, plugins.PluginError):  # Cogment's orchestrator passes no reason on
+                log.error("trial %s: %s", trial, error)
             return grpc.StatusCode.INVALID_ARGUMENT, str(error)
         except GameError as error:
             self.errors.labels("crash").inc()

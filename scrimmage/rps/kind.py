@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 
 from scrimmage.games.kind import GameKind, Games, Scoring, Values
 from scrimmage.games.match import Match
+from scrimmage.games.translator import Translator
 from scrimmage.learning.encoders import Encoder
 from scrimmage.learning.tick import Codec
 from scrimmage.protocol.actor import Actor
@@ -17,7 +18,7 @@ from scrimmage.settings.campaign import Campaign
 from scrimmage.settings.learners import DQN, LearnerSettings
 from scrimmage.settings.validation import AnyCase
 
-from .bots import ScriptedActor, any_move, win_stay_lose_shift
+from .bots import RpsTranslator, ScriptedActor, strategy
 from .encoder import RpsCodec, RpsEncoder
 from .match import RpsMatch
 
@@ -65,7 +66,10 @@ class Rps(GameKind[RpsCampaign]):
         return ("games_per_trial",)
 
     def scripted(self, name: str) -> Callable[[int], Actor]:
-        return functools.partial(ScriptedActor, any_move if name == "random" else win_stay_lose_shift)
+        return functools.partial(ScriptedActor, strategy(name))
+
+    def translator(self, rules: RpsCampaign) -> Translator:
+        return RpsTranslator()
 
     def champion(self, size: int | None) -> str:
         return self.name

@@ -4,6 +4,8 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
+from scrimmage.plugins.registry import RESERVED
+
 from .learners import ActorCritic, LearnerSettings
 from .validation import Count, Fraction, Settings
 
@@ -60,7 +62,7 @@ class Campaign(Settings):
     game: str
     seed: int = Field(default=0, ge=0, lt=2**63)
     opponent: str = Field(default="random", min_length=1, max_length=4096)
-    """One of "random", "heuristic", "champion", a run folder, or "grpc://HOST:PORT/IMPLEMENTATION"."""
+    """One of "random", "heuristic", "champion", a plug-in's bot, a run folder, or "grpc://HOST:PORT/IMPLEMENTATION"."""
     steps: Count = 0
     """Stop after this many of the learner's decisions. The first limit reached counts, and 0 is no limit."""
     minutes: float = Field(default=0.0, ge=0, le=10**7)
@@ -85,6 +87,8 @@ class Campaign(Settings):
     learner: LearnerSettings
     league: League = League()
     curriculum: Curriculum = Curriculum()
+    plugins: dict[str, str] = Field(default={}, max_length=256)
+    """The file and the digest of each plug-in that the run uses. Scrimmage writes these, and runs nothing from them."""
 
     @property
     def batch(self) -> int:
@@ -98,16 +102,24 @@ class Campaign(Settings):
         return learner.learning_rate / slowed * curriculum.factor(curriculum.learning_rate, steps)
 
     def check_network(self, *networks: str) -> None:
-        if self.learner.network not in networks:
+        """These built-in ones fit the game. Whether a plug-in has a name is found out only before it is used."""
+        if self.learner.network in RESERVED["network"] and self.learner.network not in networks:
             raise ValueError(
                 f"learner.network cannot be {self.learner.network!r} here; it can be {', '.join(networks)}"
             )
+
+    def plugin_keys(self) -> dict[str, str]:
+        """For each plug-in that it has to have, as "KIND NAME": the key that names it."""
+        network = self.learner.network
+        return {} if network in RESERVED["network"] else {f"network {network}": "learner.network"}
 
     @model_validator(mode="after")
     def _check_limits(self) -> Self:
         if self.league.snapshot_steps and self.trials > MAX_LEAGUE_TRIALS:
             raise ValueError(f"trials is {self.trials}; the limit in a league is {MAX_LEAGUE_TRIALS}")
-        if isinstance(self.learner, ActorCritic) and self.batch > (limit := MAX_BATCH[self.learner.network]):
+        if isinstance(self.learner, ActorCritic) and self.batch > (
+            limit := MAX_BATCH.get(self.learner.network, 65_536)
+        ):
             raise ValueError(
                 f"trials x games_per_trial x learner.steps_per_update is {self.batch}; the limit is {limit}"
             )

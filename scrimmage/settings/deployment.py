@@ -115,6 +115,7 @@ class Deployment(Settings):
     orchestrator_params_file: pydantic.FilePath | None = None
     orchestrator_pre_trial_hooks: str = ""
 
+    scrimmage_plugins: str = ""
     scrimmage_bind: pydantic.IPvAnyAddress = ipaddress.ip_address(LOOPBACK)
     scrimmage_trusted_network: bool = False
     scrimmage_tls_cert: pydantic.FilePath | None = None

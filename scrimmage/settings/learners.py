@@ -7,6 +7,8 @@ from pydantic import Discriminator, Field, Tag, model_validator
 from .deployment import Service
 from .validation import AnyCase, Count, Fraction, Settings, lower
 
+Name = Annotated[str, AnyCase, Field(max_length=64)]
+
 
 class ActorCritic(Settings):
     """The actor-critic learner."""
@@ -15,6 +17,7 @@ class ActorCritic(Settings):
     statistics: ClassVar[tuple[str, ...]] = ("policy_loss", "value_loss", "entropy")
     shaping_keys: ClassVar[tuple[str, ...]] = (
         "network",
+        "encoder",
         "hidden",
         "layers",
         "activation",
@@ -24,8 +27,11 @@ class ActorCritic(Settings):
 
     algorithm: Annotated[Literal["a2c", "ppo"], AnyCase] = "a2c"
     """One of "a2c", "ppo" and "dqn". The last has other keys: print those with `scrimmage campaign NAME --set`."""
-    network: Annotated[Literal["mlp", "cnn", "scorer", "planner"], AnyCase] = "mlp"
-    """An "mlp" is dense and a "cnn" convolutional. A "scorer" scores each legal action, and a "planner" whole moves."""
+    network: Name = "mlp"
+    """An "mlp" is dense and a "cnn" convolutional. A "scorer" scores each legal action, and a "planner" whole moves.
+    Or the name of a plug-in's."""
+    encoder: Name = ""
+    """What a plug-in's network sees. Its registration decides; leave this empty."""
     hidden: int = Field(default=32, ge=4, le=1024)
     """Width of the hidden layers."""
     layers: int = Field(default=2, ge=1, le=8)
@@ -86,13 +92,15 @@ class DQN(Settings):
 
     service: ClassVar[Service] = Service.DQN_AGENT
     statistics: ClassVar[tuple[str, ...]] = ("loss", "epsilon")
-    shaping_keys: ClassVar[tuple[str, ...]] = ("network", "hidden", "layers", "dueling")
+    shaping_keys: ClassVar[tuple[str, ...]] = ("network", "encoder", "hidden", "layers", "dueling")
     temperature: ClassVar[float] = 0.0
 
     algorithm: Annotated[Literal["dqn"], AnyCase] = "dqn"
     """One of "a2c", "ppo" and "dqn". The others have other keys: print those with `scrimmage campaign NAME --set`."""
-    network: Annotated[Literal["mlp", "cnn", "scorer"], AnyCase] = "mlp"
-    """An "mlp" is dense and a "cnn" convolutional. A "scorer" scores each legal action."""
+    network: Name = "mlp"
+    """An "mlp" is dense and a "cnn" convolutional. A "scorer" scores each legal action. Or the name of a plug-in's."""
+    encoder: Name = ""
+    """What a plug-in's network sees. Its registration decides; leave this empty."""
     hidden: int = Field(default=32, ge=1, le=1024)
     """Width of the hidden layers."""
     layers: int = Field(default=1, ge=1, le=8)

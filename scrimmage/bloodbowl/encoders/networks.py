@@ -51,6 +51,13 @@ class PlannerEncoder(_PositionEncoder):
     def start(self) -> Play:
         return _Plans(self._describe)
 
+    def first_actions(self, observation: Array) -> Array:
+        aims = self._describe(unpack(observation))[3]
+        games, places = unpack(observation.repeat(len(aims), 0)), np.arange(len(aims))
+        first = np.empty(len(aims), np.int64)
+        plans.begin(games, places, aims[places], np.zeros(len(aims), plans.Plan.dtype), np.empty(1, Paths.dtype), first)
+        return first
+
 
 class _Plans:
     """Asks for a choice only in the games that have no plan to go on with."""
@@ -93,9 +100,9 @@ class LayersEncoder(_PositionEncoder):
         return Encoded(OptionBatch(observations, counts, legal), legal)
 
 
-def ready(network: str, size: int) -> Encoder:
+def ready(name: str, size: int) -> Encoder:
     """With its compiled code loaded, so that the first trial does not wait for it."""
-    encoder = LayersEncoder(size) if network == "cnn" else PlannerEncoder() if network == "planner" else ScorerEncoder()
+    encoder = LayersEncoder(size) if name == "layers" else PlannerEncoder() if name == "planner" else ScorerEncoder()
     opening = opening_position(size)
     encoder.start()(as_tick(opening, np.arange(1), np.zeros(1, np.uint64)), lambda batch, places: places)
     if isinstance(encoder, LayersEncoder):

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from gymnasium import Space
 
+from scrimmage import plugins
 from scrimmage.errors import InputError
 from scrimmage.learning import Array
 from scrimmage.settings.validation import nearest
@@ -65,12 +66,15 @@ def registered(task: Task, *registries: Iterable[str]) -> str:
         return task.id if task.id in found else max(found, key=lambda name: (len(name), name), default=None)
 
     if not find():
+        plugins.load()
+    if not find():
         _load_installed()
     if name := find():
         return name
     near = nearest(task.id, names := {name.lower(): name for registry in registries for name in registry})
-    hint = f"the nearest is {names[near]!r}" if near else "install the package that registers it"
-    raise InputError(f"{task.game}: no environment has that id; {hint}")
+    hint = f"the nearest is {names[near]!r}. Or " if near else ""
+    how = f"install the package that registers it, or load its plug-in with {plugins.HOW}"
+    raise InputError(f"{task.game}: no environment has that id; {hint}{how}")
 
 
 @contextlib.contextmanager
@@ -174,6 +178,16 @@ class SerialBank(Bank):
                         self._fill(flattener, [one])
                 raise
             seen.clear()
+
+    def row_of(self, agent: int, observation: Any, mask: Any) -> Array:
+        """An observation that comes from elsewhere, as a batch of one."""
+        self._see(agent, observation, None, mask)
+        self._fill(self._flatteners[agent], [self._seen[self._flatteners[agent]].pop()])
+        return self.rows[agent : agent + 1].copy()
+
+    def action_of(self, agent: int, values: Array) -> Any:
+        """The first of a batch of actions, as the environment takes it."""
+        return self._flatteners[agent].actions(values)[0]
 
     def reset(self, envs: Array, seeds: Array) -> None:
         self.over[envs] = False

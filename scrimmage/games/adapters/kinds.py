@@ -1,6 +1,7 @@
 """The two kinds of game whose ids come from another library's registry."""
 
 import contextlib
+import functools
 import math
 import sys
 from abc import abstractmethod
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from scrimmage import plugins
 from scrimmage.errors import GameError, InputError
 from scrimmage.learning.encoders import Encoder, FlatEncoder
 from scrimmage.learning.spaces import Spaces
@@ -25,6 +27,7 @@ from .defaults import TICK_BYTES, defaults
 from .messages import EpisodeCodec, RandomActor, random_actions
 
 if TYPE_CHECKING:
+    from ..translator import Translator
     from .bank import Bank
 
 STEP_LIMIT = 10_000  # for each agent, in an environment that has none of its own
@@ -105,7 +108,15 @@ class _Adapter(GameKind[TaskCampaign]):
         return ("spaces", *(("opponent", "league") if rules.seats == 1 else ()))
 
     def scripted(self, name: str) -> Callable[[int], Actor]:
-        return RandomActor
+        from .direct import PluggedActor
+
+        return RandomActor if name == "random" else functools.partial(PluggedActor, plugins.find("bot", name))
+
+    def translator(self, rules: TaskCampaign) -> "Translator":
+        from .direct import TaskTranslator
+
+        with contextlib.closing(self.open(rules, 1, False)) as bank:
+            return TaskTranslator(bank)
 
     def misfit(self, trained: TaskCampaign, rules: TaskCampaign) -> str | None:
         if trained.spaces == rules.spaces:

@@ -130,6 +130,7 @@ class Observation(_message.Message):
     PLAYED_FIELD_NUMBER: _builtins.int
     PENDING_COUNTS_FIELD_NUMBER: _builtins.int
     PENDING_FIELD_NUMBER: _builtins.int
+    POTENTIALS_FIELD_NUMBER: _builtins.int
     slots: _builtins.bytes
     """uint16: a game keeps its slot until it ends"""
     games: _builtins.bytes
@@ -146,6 +147,10 @@ class Observation(_message.Message):
     """uint8: how many entries of `pending` belong to the game"""
     pending: _builtins.bytes
     """6 bytes each: rules still to run that the position does not imply, to play on from it"""
+    potentials: _builtins.bytes
+    """float32, if a reward is a potential: its value here. `rewards` hold its undiscounted differences, so a learner adds
+    (gamma - 1) times this to the reward of its previous decision.
+    """
     @_builtins.property
     def endings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Ending]:
         """games that ended since the last tick; their slots may already hold new games"""
@@ -167,10 +172,11 @@ class Observation(_message.Message):
         played: _abc.Iterable[Global___Played] | None = ...,
         pending_counts: _builtins.bytes = ...,
         pending: _builtins.bytes = ...,
+        potentials: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["endings", b"endings", "games", b"games", "legal", b"legal", "legal_counts", b"legal_counts", "pending", b"pending", "pending_counts", b"pending_counts", "played", b"played", "positions", b"positions", "rewards", b"rewards", "slots", b"slots"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["endings", b"endings", "games", b"games", "legal", b"legal", "legal_counts", b"legal_counts", "pending", b"pending", "pending_counts", b"pending_counts", "played", b"played", "positions", b"positions", "potentials", b"potentials", "rewards", b"rewards", "slots", b"slots"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,0 +1,218 @@
+"""The commands as Python functions. Each works on a thread of its own, so its caller may have an event loop."""
+
+import asyncio
+import contextvars
+import json
+import os
+import threading
+import time
+from collections.abc import Callable, Coroutine, Iterable, Mapping
+from concurrent.futures import Future, wait
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+import uvloop
+from pydantic import Field
+
+from scrimmage import plugins as registry
+from scrimmage.errors import InputError
+from scrimmage.settings.campaign import Campaign
+from scrimmage.settings.validation import Settings, validate
+
+from .console import note
+from .experiments import contest
+from .experiments.tournament import play as play_tournament
+from .runs import campaigns
+from .runs.folder import RunFolder
+from .tasks import before, together
+from .training import runner
+
+T = TypeVar("T")
+Place = str | os.PathLike[str]
+POLL_SECONDS = 0.1  # Python sees an interrupt only between waits
+
+
+class Record(dict[str, Any]):
+    """What a command prints with `--json`, whose keys are attributes too."""
+
+    def __getattr__(self, name: str) -> Any:
+        try:
+            return self[name]
+        except KeyError:
+            raise AttributeError(f"this result has no {name!r}; it has {', '.join(self)}") from None
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self]
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run that `train` has ended. It stands for its folder wherever a path or a player is wanted."""
+
+    path: Path
+    steps: int
+    games: int
+    seconds: float
+    evaluation: Record | None  # of its last policy
+    campaign: Campaign = field(repr=False)
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    @property
+    def metrics(self) -> list[dict[str, Any]]:
+        """The rows of metrics.csv."""
+        return [dict(row) for row in RunFolder(self.path, self.campaign).metrics.rows()]
+
+    @property
+    def evaluations(self) -> list[dict[str, Any]]:
+        """The rows of evaluations.csv."""
+        return [dict(row) for row in RunFolder(self.path, self.campaign).evaluations.rows()]
+
+
+class _Limits(Settings):
+    seed: int | None = Field(default=None, ge=0, lt=2**63)
+    steps: int | None = Field(default=None, ge=1)
+    minutes: float | None = Field(default=None, gt=0)
+    games: int = Field(default=1, ge=1, le=1_000_000)
+    concurrency: int | None = Field(default=None, ge=1, le=4096)
+
+
+def _run(work: Callable[[asyncio.Event], Coroutine[Any, Any, T]]) -> T:
+    """An interrupt asks the work to stop, and is raised once it has. A second one cancels it."""
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its log lines would only repeat the errors raised here
+    loop, stop, outcome = uvloop.new_event_loop(), asyncio.Event(), Future[T]()
+
+    def serve() -> None:
+        try:
+            with asyncio.Runner(loop_factory=lambda: loop) as own:
+                result = own.run(work(stop))
+            outcome.set_result(result)
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    def cancel() -> None:
+        for task in asyncio.all_tasks():
+            task.cancel()
+
+    threading.Thread(target=contextvars.copy_context().run, args=[serve], daemon=True).start()
+    interrupts = 0
+    while not outcome.done():
+        try:
+            wait([outcome], POLL_SECONDS)
+        except KeyboardInterrupt:
+            if (interrupts := interrupts + 1) > 2 or loop.is_closed():
+                raise
+            loop.call_soon_threadsafe(stop.set if interrupts == 1 else cancel)
+            note("Stopping; another interrupt ends at once.")
+    if interrupts:
+        raise KeyboardInterrupt from outcome.exception()
+    return outcome.result()
+
+
+def _until_stopped(work: Coroutine[Any, Any, T]) -> T:
+    return (_run(lambda stop: before(stop.wait(), together([work]))) or [])[0]
+
+
+def _begin(caller: str, files: Place | Iterable[Place], **limits: Any) -> _Limits:
+    if registry.is_loading():
+        raise InputError(
+            f"{caller}() was called while a plug-in was being loaded. Put the call under "
+            '`if __name__ == "__main__":`, or in a notebook cell that registers nothing'
+        )
+    registry.refresh()
+    registry.use(*([files] if isinstance(files, str | os.PathLike) else files))
+    whole = {key: int(value) for key, value in limits.items() if isinstance(value, float) and value.is_integer()}
+    return validate(_Limits, limits | whole, caller)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _plain(inner) for key, inner in value.items()}
+    return os.fspath(value) if isinstance(value, os.PathLike) else value.tolist() if hasattr(value, "tolist") else value
+
+
+def _changes(values: Mapping[str, Any], prefix: str = "") -> list[str]:
+    """As `--set` takes them."""
+    changes = []
+    for key, value in _plain(values).items():
+        if isinstance(value, dict):
+            changes += _changes(value, f"{prefix}{key}.")
+        else:
+            changes.append(f"{prefix}{key}={json.dumps(value, ensure_ascii=False, default=repr)}")
+    return changes
+
+
+def _rules(rules: Mapping[str, Any], changes: Mapping[str, Any] | None) -> dict[str, Any]:
+    given = {key: _plain(value) for key, value in rules.items() if value is not None}
+    return campaigns.with_changes(given, _changes(changes or {}))
+
+
+def train(
+    campaign: Place | None = None,
+    *,
+    resume: Place | None = None,
+    out: Place | None = None,
+    seed: int | None = None,
+    steps: int | None = None,
+    minutes: float | None = None,
+    set: Mapping[str, Any] | None = None,
+    plugins: Place | Iterable[Place] = (),
+) -> Run:
+    """As `scrimmage train`. `set` changes the campaign's keys, as in {"learner.hidden": 64}.
+
+    An interrupt saves the run, and is then raised.
+    """
+    began, given = time.monotonic(), _begin("train", plugins, seed=seed, steps=steps, minutes=minutes)
+    if (campaign is None) == (resume is None):
+        raise InputError("train() takes either a campaign, or a run to resume")
+    if resume is not None and (out or set or seed is not None):
+        raise InputError("with resume, train() takes only steps, minutes and plugins")
+    name, path = os.fspath(campaign or ""), Path(place).expanduser() if (place := resume or out) else None
+    chosen = campaigns.of_run(path, True) if resume and path else campaigns.load(name, _changes(set or {}), given.seed)
+    chosen = campaigns.with_stopping_rule(chosen, given.steps, given.minutes)
+    outcome = _run(lambda stop: runner.train(chosen, campaigns.stem(name), path, bool(resume), began, stop))
+    assert outcome  # as only an interrupt stops it
+    done = Record(outcome.summary())
+    evaluation = done.evaluation and Record(done.evaluation)
+    return Run(Path(done.run), done.steps, done.games, done.seconds, evaluation, outcome.campaign)
+
+
+def evaluate(
+    player: Place,
+    against: Place | None = None,
+    *,
+    games: int = 400,
+    seed: int = 0,
+    concurrency: int | None = None,
+    set: Mapping[str, Any] | None = None,
+    plugins: Place | Iterable[Place] = (),
+    **rules: Any,
+) -> Record:
+    """As `scrimmage eval`. `rules` are `game` and that game's own options, such as `size`."""
+    given = _begin("evaluate", plugins, games=games, seed=seed, concurrency=concurrency)
+    players = os.fspath(player), None if against is None else os.fspath(against)
+    work = contest.evaluate(*players, _rules(rules, set), given.games, given.seed or 0, given.concurrency)
+    return Record(_until_stopped(work).summary())
+
+
+def tournament(
+    players: Iterable[Place],
+    *,
+    games: int = 100,
+    seed: int = 0,
+    out: Place | None = None,
+    set: Mapping[str, Any] | None = None,
+    plugins: Place | Iterable[Place] = (),
+    **rules: Any,
+) -> list[Record]:
+    """As `scrimmage tournament`: a row for each player, best first. The picture is drawn only if `out` names it."""
+    given = _begin("tournament", plugins, games=games, seed=seed)
+    if isinstance(players, str | os.PathLike):
+        raise InputError(f"tournament() takes a list of players, not {players!r}")
+    texts, picture = [os.fspath(one) for one in players], None if out is None else Path(out).expanduser()
+    played = _until_stopped(play_tournament(texts, _rules(rules, set), given.games, given.seed or 0, picture))
+    if picture:
+        played.draw(picture)
+    return [Record(standing.summary()) for standing in played.standings]
