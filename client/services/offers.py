@@ -18,7 +18,7 @@ from scrimmage.protocol.streams import PLUGIN
 from scrimmage.protocol.transport import dial
 from scrimmage.settings.campaign import Campaign
 from scrimmage.settings.deployment import Address, Deployment, Service, load_deployment
-from scrimmage.settings.validation import nearest
+from scrimmage.settings.validation import keys, nearest
 
 from ..console import note
 
@@ -82,13 +82,14 @@ def _lacking(key: str, setting: str, campaign: Campaign) -> str:
     kind, _, name = key.partition(" ")
     if key in campaign.plugins:
         return f"its {key} is not loaded: it was {campaign.plugins[key]}. Load it with {plugins.HOW}"
-    near = nearest(name, [*RESERVED.get(kind, ()), *(entry.name for entry in ENTRIES.values() if entry.kind == kind)])
-    if setting.endswith(f".{name}"):
-        problem, near = f"unknown key {setting!r}", near and setting.removesuffix(name) + near
-    else:
-        problem = f"{setting} cannot be {name!r}"
-    hint = f"; the nearest valid one is {near!r}" if near else ""
-    return f"{problem}{hint}. If it is a plug-in's {kind}, load that with {plugins.HOW}"
+    names = [*RESERVED.get(kind, ()), *(entry.name for entry in ENTRIES.values() if entry.kind == kind)]
+    near, problem = nearest(name, names), f"{setting} cannot be {name!r}"
+    if setting.endswith(f".{name}"):  # the name is itself a key, which may be in the wrong table
+        near = setting.removesuffix(name) + near if near else nearest(name, keys(type(campaign)))
+        problem = f"unknown key {setting!r}"
+    if near:
+        return f"{problem}; the nearest valid one is {near!r}"
+    return f"{problem}. If it is a plug-in's {kind}, load that with {plugins.HOW}"
 
 
 def recorded(campaign: Campaign, source: str) -> Campaign:
