@@ -165,7 +165,7 @@ def test_set_takes_values_as_people_type_them(change, value):
     [
         ("pathlength", None),
         ("learner.teacher", None),
-        ("rewards.cage", None),
+        ("rewards.tuchdown", "rewards.touchdown"),
         ("learning-rate", "learner.learning_rate"),
         ("learner.entropy", "learner.entropy_coef"),
         ("rewards.gamma", "learner.gamma"),
