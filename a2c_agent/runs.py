@@ -3,13 +3,13 @@
 import hashlib
 import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 
-from scrimmage.checkpoint import Tensors
+from scrimmage.checkpoint import Tensors, unbundle
 from scrimmage.errors import InputError
 from scrimmage.games.registry import kind_of
 from scrimmage.learning import Array
@@ -29,8 +29,8 @@ if TYPE_CHECKING:
 
 
 class _SeatedRun(Run):
-    def __init__(self, campaign: Campaign, thread_count: int) -> None:
-        super().__init__()
+    def __init__(self, campaign: Campaign, thread_count: int, curve_steps: Sequence[int] = ()) -> None:
+        super().__init__(curve_steps)
         self.seats, self.codec = itertools.count(), kind_of(campaign).codec
         self.defer(threads.use, thread_count)
         self.defer(torch.set_flush_denormal, True)  # the gradients of all but impossible actions are that small
@@ -42,8 +42,30 @@ class _SeatedRun(Run):
         """The seat's trial has ended."""
 
 
+class _Relay:
+    """Several policies in one seat. Each plays the games from its number up to the next one's."""
+
+    def __init__(self, policies: Mapping[int, FrozenPolicy]) -> None:
+        self._firsts = np.array(list(policies), np.uint64)
+        self._sessions = [policy.session() for policy in policies.values()]
+
+    def decide(self, tick: Tick, seed: int) -> tuple[Array, list[Decided]]:
+        if not len(tick.slots):
+            return tick.slots, []
+        owners = self._firsts[1:].searchsorted(tick.numbers, "right")
+        order = owners.argsort(kind="stable")
+        ends = np.bincount(owners, minlength=len(self._sessions)).cumsum().tolist()
+        slots, numbers, turns, rewards, observations = (part[order] for part in tick[:5])
+        actions = [
+            session.act(Tick(slots[own], numbers[own], turns[own], rewards[own], observations[own]), seed)
+            for session, own in zip(self._sessions, map(slice, [0, *ends], ends), strict=True)
+            if own.start < own.stop
+        ]
+        return np.concatenate(actions)[order.argsort()], []
+
+
 class _Actor(Actor):
-    def __init__(self, run: _SeatedRun, sampler: Sampler, seed: int) -> None:
+    def __init__(self, run: _SeatedRun, sampler: Sampler | _Relay, seed: int) -> None:
         self._run, self._sampler, self._seat, self._seed = run, sampler, next(run.seats), seed
         self._codec = run.codec()
 
@@ -66,13 +88,17 @@ class _Actor(Actor):
 
 
 class FrozenRun(_SeatedRun):
+    """A policy, or a bundle of them that share their trials: most of what a few games cost is their ticks."""
+
     def __init__(self, campaign: Campaign, tensors: Tensors) -> None:
         super().__init__(campaign, threads.acting_count(campaign))
         self.halted = True
-        self._policy = FrozenPolicy(campaign, tensors)
+        bundled = unbundle(tensors)[1] or {0: tensors}
+        self._policies = {first: FrozenPolicy(campaign, own) for first, own in bundled.items()}
+        self._policy = self._policies[min(bundled)]
 
     def actor(self, config: PlayerConfig) -> Actor:
-        return _Actor(self, self._policy.session(), config.seed)
+        return _Actor(self, _Relay(self._policies) if len(self._policies) > 1 else self._policy.session(), config.seed)
 
     def inspect(self, positions: bytes) -> list[tuple[list[int], list[float], float]]:
         observation = self._policy.encoder.observation
@@ -86,7 +112,7 @@ class FrozenRun(_SeatedRun):
 
 class LearningRun(_SeatedRun):
     def __init__(self, campaign: Campaign, tensors: Tensors, replicas: "Replicas | None" = None) -> None:
-        super().__init__(campaign, threads.acting_count(campaign))
+        super().__init__(campaign, threads.acting_count(campaign), campaign.curve_steps)
         self._campaign = campaign
         self._learner, self._rollout, self._replicas = ActorCriticLearner(campaign, tensors), Rollout(), replicas
         self._batch, self._limit = campaign.batch, campaign.steps or math.inf
@@ -126,6 +152,7 @@ class LearningRun(_SeatedRun):
         learner = self._learner
         decisions = own = self._rollout.known
         self.on_steps(own)
+        self.hold(self.steps + own * (self._replicas.count if self._replicas else 1), lambda: weights(learner.network))
         for minibatch in learner.minibatches(self._rollout):
             losses = learner.backward(minibatch)
             if self._replicas and not (decisions := self._replicas.average(learner.shared(), own)):

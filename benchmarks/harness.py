@@ -70,7 +70,10 @@ def _megabytes(process: psutil.Process) -> float:
 
 def read_rows(run: Path) -> Rows:
     with contextlib.suppress(FileNotFoundError), (run / "metrics.csv").open() as file:
-        return [{key: float(value) for key, value in row.items() if value} for row in csv.DictReader(file)]
+        rows = list(csv.DictReader(file))
+        return [
+            {k: float(cell) for k, cell in row.items() if cell and k not in ("opponent", "version")} for row in rows
+        ]
     return []
 
 

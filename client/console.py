@@ -1,6 +1,9 @@
 """What the user sees while waiting. All of it goes to standard error."""
 
+import contextlib
+import contextvars
 import time
+from collections.abc import Callable, Iterator
 from types import TracebackType
 from typing import Self
 
@@ -9,13 +12,28 @@ from rich.progress import BarColumn, Progress, TextColumn
 
 LOG_SECONDS = 5
 
+Show = Callable[[float | None, str], None]  # as `Gauge.show`
+
+_reword = contextvars.ContextVar[Callable[[str], str | None]]("reword", default=str)
+
 
 def _console() -> Console:
     return Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 def note(message: str) -> None:
-    _console().print(message)
+    if (worded := _reword.get()(message)) is not None:
+        _console().print(worded)
+
+
+@contextlib.contextmanager
+def rewording(reword: Callable[[str], str | None]) -> Iterator[None]:
+    """The notes of this block, and of the tasks that it starts, go through a function. None drops one."""
+    token = _reword.set(reword)
+    try:
+        yield
+    finally:
+        _reword.reset(token)
 
 
 def duration(seconds: float) -> str:

@@ -29,7 +29,7 @@ class _Question(NamedTuple):
 
 class DQNRun(Run):
     def __init__(self, campaign: Campaign, tensors: Tensors, frozen: bool) -> None:
-        super().__init__()
+        super().__init__(campaign.curve_steps)
         self._kind, self._learner = kind_of(campaign), None if frozen else DQNLearner(campaign, tensors)
         self._policy = self._learner.policy if self._learner else FrozenPolicy(campaign, tensors)
         self._limit, self._gamma = campaign.steps or math.inf, campaign.learner.gamma
@@ -43,9 +43,10 @@ class DQNRun(Run):
         return _Actor(self, self._kind.codec(), config.seed, trail)
 
     def tensors(self) -> Tensors:
-        if self._learner:
-            return self._learner.tensors()
-        return {name: variable.numpy() for name, variable in self._policy.variables.items()}
+        return self._learner.tensors() if self._learner else self._weights()
+
+    def _weights(self) -> Tensors:
+        return {name: np.array(variable.numpy()) for name, variable in self._policy.variables.items()}
 
     async def ask(self, question: _Question) -> Array:
         answer: asyncio.Future[Array] = asyncio.get_running_loop().create_future()
@@ -89,6 +90,7 @@ class DQNRun(Run):
         for (tick, _, trail), chosen in zip(questions, choices, strict=True):
             if trail and not self.halted:
                 trail.follow(learner.buffer, tick._replace(rewards=tick.rewards + tick.shaping(self._gamma)), chosen)
+                self.hold(learner.buffer.added, self._weights)
                 learner.catch_up()
                 self.on_steps(learner.steps - self.steps)
                 self.steps = learner.steps

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -20,6 +20,7 @@ from .settings.campaign import Campaign
 FORMAT = 2
 POLICY = "policy/"
 CHECKPOINTS = "checkpoints"  # the folder within a run
+BUNDLED = "bundled/"  # between a client and a learner, and never in a file
 NAMED_BY_STEP = "[0-9]" * 15 + ".safetensors"  # exactly, as such files are pruned and a user's copies must not be
 
 Tensors = dict[str, np.ndarray[Any, Any]]
@@ -50,6 +51,21 @@ class Measurement:
     def matches(self, other: "Measurement | None") -> bool:
         """Whether this one is known to be at least as good."""
         return other is not None and self.conditions == other.conditions and self.merit >= other.merit
+
+
+def bundle(policies: Mapping[int, Tensors]) -> Tensors:
+    """Several policies, each under a number, as one set of tensors."""
+    return {f"{BUNDLED}{number}/{name}": t for number, tensors in policies.items() for name, t in tensors.items()}
+
+
+def unbundle(tensors: Tensors) -> tuple[Tensors, dict[int, Tensors]]:
+    """The tensors that are in no bundle, and the bundled policies in the order of their numbers."""
+    policies: dict[int, Tensors] = {}
+    for key, tensor in tensors.items():
+        if key.startswith(BUNDLED):
+            _, number, name = key.split("/", 2)
+            policies.setdefault(int(number), {})[name] = tensor
+    return {key: t for key, t in tensors.items() if not key.startswith(BUNDLED)}, dict(sorted(policies.items()))
 
 
 def _bytes_of(tensors: Tensors) -> Iterator[bytes]:

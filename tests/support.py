@@ -21,6 +21,7 @@ from scrimmage.settings.deployment import Deployment, Service
 
 ROOT = Path(__file__).parent.parent
 COMMAND = [str(Path(sys.executable).with_name("scrimmage"))]
+TEXTS = ("opponent", "opponent_digest", "rules", "version")  # among the columns of a run's tables
 
 
 def isolated(variables=None):
@@ -65,7 +66,8 @@ def rows(run, name="metrics.csv"):
     if not (run / name).exists():
         return []
     with (run / name).open() as file:
-        return [{key: float(value) for key, value in row.items() if value} for row in csv.DictReader(file)]
+        table = list(csv.DictReader(file))
+    return [{key: float(value) for key, value in row.items() if value and key not in TEXTS} for row in table]
 
 
 @contextlib.asynccontextmanager

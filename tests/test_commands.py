@@ -33,7 +33,7 @@ def test_training_reports_its_figures_and_leaves_a_whole_run(stack, trained):
     assert (campaigns.of_run(run).seed, campaigns.of_run(run).steps) == (3, 60_000)
     assert rows(run)[-1]["steps"] == checkpoint.load(run)[0].counters.steps == trained["steps"]
     assert sum(row["wins"] + row["draws"] + row["losses"] for row in rows(run)) == trained["games"]
-    assert Image.open(run / "curves.png").size == (1200, 360)
+    assert Image.open(run / "curves.png").size == (1200, 720)
     assert stack["a2c_agent"].metric("scrimmage_learner_steps_total") >= 60_000
     assert stack["environment"].metric("scrimmage_games_total", game="bloodbowl", outcome="win") > 0
 

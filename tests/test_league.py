@@ -47,7 +47,10 @@ def test_a_start_on_another_board_is_announced_and_must_suit_the_opponent(stack,
     quick = ("--steps", 160, "--set", "evaluation.games=0")
     stack.json("train", "botbowl-1-tutorial", "--out", tmp_path / "cnn", *quick)
     staged = ("train", "botbowl-1", "--set", "curriculum.first_steps=1000", *quick)
-    assert "before step 1,000 are played at size 3" in stack.run(*staged)[1]
+    err = stack.run(*staged, "--out", tmp_path / "staged")[1]
+    assert "before step 1,000 are played at size 3. So it will never train at size 1" in err
+    assert "ended before any trial at size 1" in err
+    assert {row["size"] for row in rows(tmp_path / "staged")} == {3}
     assert "curriculum.first_steps=0" in stack.run(*staged, "--set", f"opponent={tmp_path / 'cnn'}", status=2)[1]
 
 

@@ -36,13 +36,14 @@ def test_the_best_policy_is_measured_again_when_its_opponent_changes_or_moves(st
     weak = dataclasses.replace(strong, tensors={name: np.zeros_like(t) for name, t in strong.tensors.items()})
     (old / "rival").write_bytes(weak.encode())
     changes = ("--set", f"opponent={old / 'rival'}", "--set", "evaluation.games=20")
+    changes += ("--set", "evaluation.curve_points=0")
     first = stack.json("train", "botbowl-1", "--steps", 500, "--out", old / "run", *changes)
 
     run = old.rename(tmp_path / "new") / "run"
     (run.parent / "rival").write_bytes(strong.encode())
     second = stack.json("train", "--resume", run, "--steps", 1500)
     table = evaluations(run)
-    assert [(int(row["steps"]), row["opponent_digest"]) for row in table] == [
+    assert [(int(row["learned_steps"]), row["opponent_digest"]) for row in table] == [
         (first["steps"], weak.digest()),
         (first["steps"], strong.digest()),
         (second["steps"], strong.digest()),

@@ -8,13 +8,13 @@ import operator
 import os
 import shutil
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import filelock
 
 from scrimmage import checkpoint
-from scrimmage.checkpoint import CHECKPOINTS, Checkpoint, DamagedError, Measurement, checkpoints_of
+from scrimmage.checkpoint import CHECKPOINTS, NAMED_BY_STEP, Checkpoint, DamagedError, Measurement, checkpoints_of
 from scrimmage.errors import InputError, ScrimmageError
 from scrimmage.games.registry import kind_of
 from scrimmage.replays import REPLAYS
@@ -27,7 +27,7 @@ from ..trials.tally import new_tally
 from .campaigns import CAMPAIGN_FILE, to_toml
 from .files import replace, writing
 from .references import LOCATION
-from .sheets import Row, Sheet
+from .sheets import Cells, Row, Sheet
 from .tensorboard import EventLog
 
 RUNS = Path("runs")
@@ -39,7 +39,8 @@ METRICS, EVALUATIONS, BEST, CURVES, EVENTS = (
     "tensorboard",
 )
 LOCK, DAMAGED = ".lock", ".damaged"
-KEPT_CHECKPOINTS = 3
+POLICIES = "policies"  # the folder within a run
+KEPT_CHECKPOINTS, KEPT_POLICIES = 3, 32
 
 
 def least_missed(steps: Sequence[int]) -> int:
@@ -68,8 +69,16 @@ class RunFolder:
     def __init__(self, path: Path, campaign: Campaign) -> None:
         self.path, self._campaign = path, campaign
         results, learning = new_tally(campaign).columns, campaign.learner.statistics
-        self.metrics = Sheet(path / METRICS, ["steps", "seconds", "games", "steps_per_second", *results, *learning])
-        self.evaluations = Sheet(path / EVALUATIONS, ["steps", "games", *results, "copies"], Conditions._fields)
+        self.metrics = Sheet(
+            path / METRICS,
+            ["steps", "seconds", "games", "steps_per_second", *results, *learning],
+            ["size", "opponent", "temperature", "version"],
+        )
+        self.evaluations = Sheet(
+            path / EVALUATIONS,
+            ["steps", "games", *results, "copies", "interval_low", "interval_high", "learned_steps"],
+            ["size", *Conditions._fields],
+        )
         self.has_learned = False  # in this command, saved or not
         self._events = EventLog(path / EVENTS)
 
@@ -101,16 +110,19 @@ class RunFolder:
         return saved
 
     def rewind(self, saved: Checkpoint | None) -> None:
-        """Drop the metrics after a checkpoint. Evaluations all stay, as the best policy may be from any of them."""
+        """Drop the metrics and policies after a checkpoint. Evaluations stay, as the best policy may be from any."""
+        for steps, path in self.policies().items():
+            if steps >= (saved.counters.steps if saved else 0):
+                path.unlink()
         self.evaluations.rewind(math.inf)
         self.metrics.rewind(saved.counters.steps if saved else -1)
         rows = self.metrics.rows()
         with writing(self.path / EVENTS):
             self._events.restart(rows)
 
-    def record(self, row: Row) -> None:
+    def record(self, row: Row, conditions: Mapping[str, str] | None = None) -> None:
         self.has_learned = True
-        self.metrics.append(row)
+        self.metrics.append({**row, **(conditions or {})})
         with writing(self.path / EVENTS):
             self._events.append(row)
 
@@ -120,6 +132,22 @@ class RunFolder:
         replace(self.path / CHECKPOINTS / f"{saved.counters.steps:015}.safetensors", saved.encode())
         for old in checkpoints_of(self.path)[KEPT_CHECKPOINTS:]:
             old.unlink()
+
+    def policies(self) -> dict[int, Path]:
+        """Those that were kept for the curve, in order, by the steps at which they played."""
+        return {int(path.stem): path for path in sorted((self.path / POLICIES).glob(NAMED_BY_STEP))}
+
+    def keep_policy(self, steps: int, saved: Checkpoint) -> None:
+        with writing(self.path / POLICIES):
+            (self.path / POLICIES).mkdir(exist_ok=True)
+        replace(self.path / POLICIES / f"{steps:015}.safetensors", saved.policy_only().encode())
+
+    def thin_policies(self, evaluated: int) -> None:
+        """Of those up to this step, leave some that are spread over the run."""
+        policies = self.policies()
+        kept = [0, *(steps for steps in policies if steps <= evaluated)]
+        while len(kept) > 1 + KEPT_POLICIES:
+            policies[kept.pop(least_missed(kept))].unlink()
 
     def best(self) -> Checkpoint | None:
         path = self.path / BEST
@@ -131,12 +159,18 @@ class RunFolder:
                 path.replace(path.with_suffix(DAMAGED))
             return None
 
-    def record_evaluation(self, saved: Checkpoint, measured: Measurement) -> None:
+    def record_point(self, steps: int, saved: Checkpoint, measured: Measurement) -> None:
+        """An evaluation that has no part in choosing the best policy."""
+        size = kind_of(self._campaign).size(self._campaign)
+        row: Cells = {"steps": steps, "learned_steps": saved.counters.steps, "size": str(size or "")}
+        self.evaluations.append_new({**row, **measured.figures, **measured.conditions})
+
+    def record_evaluation(self, saved: Checkpoint, measured: Measurement, steps: int | None = None) -> None:
         """The best policy carries its own evaluation, and gives way only to one as good under the same conditions."""
         best = self.best()
         if not best or best.digest() == saved.digest() or measured.matches(best.evaluation):
             replace(self.path / BEST, dataclasses.replace(saved.policy_only(), evaluation=measured).encode())
-        self.evaluations.append_new({"steps": saved.counters.steps, **measured.figures, **measured.conditions})
+        self.record_point(steps or saved.counters.steps, saved, measured)
 
 
 def _fresh_path(name: str) -> Path:
@@ -178,7 +212,7 @@ def claim(path: Path | None, name: str, campaign: Campaign, resume: bool) -> Ite
             elif not resume and not checkpoints_of(path):
                 for made in (CAMPAIGN_FILE, METRICS, EVALUATIONS, LOCATION, LOCK):
                     (path / made).unlink(missing_ok=True)
-                for made in (EVENTS, CHECKPOINTS, REPLAYS):
+                for made in (EVENTS, CHECKPOINTS, POLICIES, REPLAYS):
                     shutil.rmtree(path / made, ignore_errors=True)
                 if not existed:
                     with contextlib.suppress(OSError):

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 MAX_LENGTH = 44  # room for a run's default name and a step
 _GAP = "..."
-_WITHIN_A_RUN = ("checkpoints", "snapshots")
+_WITHIN_A_RUN = ("checkpoints", "policies", "snapshots")
 
 
 def _candidates(name: str) -> list[str]:

@@ -12,13 +12,17 @@ from ..console import note
 from ..trials.players import named_path
 
 LOCATION = ".location"  # within a run: where the run was when its campaign was stored
-_KEYS = ("opponent", "start_from")
+_KEYS, _TABLES = ("opponent", "start_from"), ("curriculum", "evaluation")
 
 
 def _with_paths(campaign: Campaign, change: Callable[[Path], Path]) -> Campaign:
+    def moved(player: str) -> str:
+        return str(change(path)) if (path := named_path(player)) else player
+
     def changed(table: dict[str, Any]) -> dict[str, Any]:
-        paths = {key: str(change(path)) for key in _KEYS if (path := named_path(table.get(key, "")))}
-        return {key: changed(value) if key == "curriculum" else value for key, value in table.items()} | paths
+        players: dict[str, Any] = {key: moved(table[key]) for key in _KEYS if key in table}
+        players |= {"opponents": list(map(moved, table["opponents"]))} if "opponents" in table else {}
+        return {key: changed(value) if key in _TABLES else value for key, value in table.items()} | players
 
     return parse_campaign(changed(campaign.model_dump()), "the campaign")
 

@@ -45,7 +45,7 @@ class Sheet:
     """A row for each point in the run. Columns go by their names, and whatever else is in the file stays in it."""
 
     def __init__(self, path: Path, numbers: Sequence[str], texts: Sequence[str] = ()) -> None:
-        self.path, self._numbers, self._columns = path, numbers, [*numbers, *texts]
+        self.path, self._numbers, self._texts, self._columns = path, numbers, texts, [*numbers, *texts]
 
     def _damaged(self, line: int, cause: str) -> InputError:
         return InputError(f"{self.path}, line {line}, is damaged: {cause}")
@@ -112,6 +112,14 @@ class Sheet:
     def rows(self) -> list[Row]:
         """The numbers, in order of steps. An empty cell is left out."""
         return sorted((row for _, row in self._read(self._text())[1] if row), key=lambda row: row[KEY])
+
+    def rows_with_texts(self) -> list[tuple[Row, dict[str, str]]]:
+        """As `rows`, each with all its cells of text."""
+        header, body = self._read(self._text())
+        names = _names(header.cells)
+        found = ((row, dict(zip(names, record.cells, strict=False))) for record, row in body if row)
+        rows = [(row, {name: cells.get(name, "").strip() for name in self._texts}) for row, cells in found]
+        return sorted(rows, key=lambda pair: pair[0][KEY])
 
     def rewind(self, steps: float) -> None:
         """Drop the rows after a step, and leave the file ready for more: with every column, and a last line end."""

@@ -1,4 +1,4 @@
-"""What a campaign's curriculum changes on the client's side: the first weights, and how long a trial lasts."""
+"""What a campaign's curriculum changes on the client's side: the first weights and size, and a trial's length."""
 
 from scrimmage.checkpoint import Tensors
 from scrimmage.errors import InputError
@@ -18,6 +18,20 @@ def first_weights(campaign: Campaign) -> Tensors:
         if (theirs := getattr(saved.campaign.learner, key)) != getattr(campaign.learner, key):
             raise InputError(f"curriculum.start_from needs learner.{key} to be {theirs!r}, as in {source}")
     return saved.tensors
+
+
+def first_stage_note(campaign: Campaign, steps: int) -> str | None:
+    """What to say as training begins after so many steps, if it begins at another size."""
+    kind = kind_of(campaign)
+    if not (stage := kind.first_stage(campaign)) or stage[1] <= steps:
+        return None
+    if not 0 < campaign.steps <= stage[1]:
+        return f"Trials begun before step {stage[1]:,} are played at size {stage[0]}. Results drop after them."
+    return (
+        f"This run ends at step {campaign.steps:,}, and trials begun before step {stage[1]:,} are played at size "
+        f"{stage[0]}. So it will never train at size {kind.size(campaign)}, where it is evaluated; "
+        "a lower curriculum.first_steps changes that."
+    )
 
 
 def trial_games(rules: Campaign) -> int:

@@ -3,21 +3,34 @@
 import asyncio
 import contextlib
 import shlex
+from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from scrimmage.errors import InputError, ScrimmageError
 from scrimmage.games.registry import kind_of
 from scrimmage.settings.campaign import Campaign
-from scrimmage.settings.deployment import load_deployment
+from scrimmage.settings.deployment import Service, load_deployment
 
-from ..console import Gauge, duration, note
+from ..console import Gauge, Show, duration, note
 from ..runs import references
 from ..runs.folder import RunFolder, claim
+from ..services.faults import Patience
+from ..services.fleet import Fleet
+from ..services.liveness import Timeouts
 from ..tasks import before
-from ..trials.arena import open_arena
+from ..trials.arena import Arena, open_arena
 from ..trials.players import Player
+from .examiner import Judge
 from .trainer import Report, Training
+
+
+class Among(NamedTuple):
+    """What a run is given as one of many. Its `minutes` then count over all its resumes."""
+
+    fleet: Fleet  # with all its `services`
+    show: Show
+    judge: Judge | None = None
 
 
 class Outcome(NamedTuple):
@@ -38,6 +51,7 @@ class Outcome(NamedTuple):
             "steps_per_second": round(report.new_steps / report.seconds, 1),
             "weights": report.fingerprints,
             "evaluation": report.evaluation and report.evaluation.summary(),
+            "other_evaluations": {name: tally.summary() for name, tally in report.other_evaluations.items()},
         }
 
     def text(self) -> str:
@@ -48,6 +62,7 @@ class Outcome(NamedTuple):
         if report.evaluation:
             heading = f"Against {campaign.opponent}" if kind_of(campaign).seats(campaign) > 1 else "Evaluation"
             lines.append(f"{heading}: {report.evaluation.sentence()}.")
+        lines += [f"Against {name}: {tally.sentence()}." for name, tally in report.other_evaluations.items()]
         return "\n".join([*lines, f"Run: {self.path}"])
 
 
@@ -55,51 +70,86 @@ def _resume_hint(run: Path, steps: int) -> str:
     return f"The run is saved at step {steps:,}. Continue with: scrimmage train --resume {shlex.quote(str(run))}"
 
 
-def _opponent(campaign: Campaign) -> Player | None:
-    kind = kind_of(campaign)
+def _remark(run: Path, report: Report | None) -> str | None:
+    if not report:
+        return "Stopped with nothing new to save."
+    if report.stopped:
+        return f"Stopped. {_resume_hint(run, report.counters.steps)}"
+    if not report.new_steps:
+        return "The campaign's limit was reached before anything was learned; --steps or --minutes sets another."
+    return None
+
+
+def line_up(campaign: Campaign) -> tuple[Campaign, list[Player]]:
+    """The campaign with its opponents' full names, and those: its own first, and then the evaluations' others."""
+    kind, evaluation = kind_of(campaign), campaign.evaluation
     if kind.seats(campaign) < 2:
-        return None
-    opponent = Player.parse(campaign.opponent).for_rules(campaign)
+        if evaluation.opponents:
+            raise InputError(f"{campaign.game} has one seat, so it takes no evaluation.opponents")
+        return campaign, []
+    players = [Player.parse(name).for_rules(campaign) for name in (campaign.opponent, *evaluation.opponents)]
     try:
-        opponent.for_rules(kind.rules_at(campaign, 0))
+        players[0].for_rules(kind.rules_at(campaign, 0))
     except InputError as error:
         raise InputError(f"{error}, where this campaign starts; set curriculum.first_steps=0") from None
-    return opponent
+    evaluation = evaluation.model_copy(update={"opponents": [player.name for player in players[1:]]})
+    named = campaign.model_copy(update={"opponent": players[0].name, "evaluation": evaluation})
+    return named, list({player.name: player for player in players}.values())
+
+
+def services(campaign: Campaign, opponents: Sequence[Player]) -> list[Service]:
+    """The actors that a run needs."""
+    playing = opponents if campaign.evaluation.games else opponents[:1]
+    return [campaign.learner.service, *(player.service for player in playing if player.service)]
+
+
+@contextlib.asynccontextmanager
+async def _arena(campaign: Campaign, opponents: Sequence[Player], fleet: Fleet | None) -> AsyncIterator[Arena]:
+    if fleet:
+        arena = Arena(fleet, Timeouts.of(campaign), Patience(campaign.patience_seconds))
+        async with arena.attended():
+            yield arena
+    else:
+        async with open_arena(load_deployment(), campaign, services(campaign, opponents)) as arena:
+            yield arena
 
 
 async def train(
-    campaign: Campaign, name: str, path: Path | None, resume: bool, began: float, stop: asyncio.Event
+    campaign: Campaign,
+    name: str,
+    path: Path | None,
+    resume: bool,
+    began: float,
+    stop: asyncio.Event,
+    *,
+    among: Among | None = None,
 ) -> Outcome | None:
     """None if it was stopped with nothing new to save."""
     campaign = references.anchored(references.followed(campaign, path) if resume and path else campaign)
-    deployment, opponent = load_deployment(), _opponent(campaign)
-    campaign = campaign.model_copy(update={"opponent": opponent.name} if opponent else {})
+    campaign, opponents = line_up(campaign)
 
     async def learn(folder: RunFolder) -> Report | None:
         start = folder.resume() if resume else None
         async with contextlib.AsyncExitStack() as stack:
-            opening = open_arena(
-                deployment, campaign, [campaign.learner.service, opponent.service if opponent else None]
-            )
+            opening = _arena(campaign, opponents, among.fleet if among else None)
             if not (arena := await before(stop.wait(), stack.enter_async_context(opening))):
                 return None
-            gauge = stack.enter_context(Gauge())
-            training = Training(campaign, opponent, folder, arena, began + arena.fleet.compile_seconds, stop, gauge)
+            show, judge = (among.show, among.judge) if among else (stack.enter_context(Gauge()).show, None)
+            since, spent = began + arena.fleet.compile_seconds, start.counters.seconds if among and start else 0.0
+            training = Training(campaign, opponents, folder, arena, since, stop, show, judge, spent)
             try:
                 return await training.run(start)
             except ScrimmageError as error:
-                if training.saved:
+                if training.saved and not among:
                     error.args = (f"{error}. {_resume_hint(folder.path, training.saved.counters.steps)}",)
                 raise
 
     with claim(path, name, campaign, resume) as folder:
-        if not (report := await learn(folder)):
-            note("Stopped with nothing new to save.")
+        report = await learn(folder)
+        if not among and (remark := _remark(folder.path, report)):
+            note(remark)
+        if not report:
             return None
-        if report.stopped:
-            note(f"Stopped. {_resume_hint(folder.path, report.counters.steps)}")
-        elif not report.new_steps:
-            note("The campaign's limit was reached before anything was learned; --steps or --minutes sets another.")
         return Outcome(
             folder.path, campaign, report, int(sum(row.get("truncated", 0) for row in folder.metrics.rows()))
         )

@@ -2,16 +2,16 @@
 
 import asyncio
 import contextlib
-import dataclasses
 import functools
 import math
 import secrets
 import time
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from scrimmage.checkpoint import Checkpoint, Counters, Measurement, Tensors
+from scrimmage.checkpoint import Checkpoint, Counters, Tensors, unbundle
 from scrimmage.errors import ScrimmageError
 from scrimmage.games.kind import Games
 from scrimmage.games.registry import kind_of
@@ -20,20 +20,19 @@ from scrimmage.settings.campaign import Campaign
 from scrimmage.settings.deployment import Service
 
 from .. import clock
-from ..console import Gauge, note
-from ..runs.files import replace
-from ..runs.folder import BEST, CURVES, RunFolder
+from ..console import Show, note
+from ..runs.folder import RunFolder
 from ..runs.replays import TrainingSample
 from ..services.faults import OutageError, Patience
 from ..services.remote import RemoteRun, introduce
 from ..services.routes import outward_ips
 from ..tasks import before, first, together
 from ..trials.arena import Arena
-from ..trials.evaluation import Conditions, evaluate
 from ..trials.params import derive_seed
 from ..trials.players import Player, Seat, Seating
 from ..trials.tally import Tally
 from . import curriculum
+from .examiner import Examiner, Judge
 from .journal import Journal
 from .league import League, Rival
 
@@ -48,21 +47,26 @@ class Report(NamedTuple):
     fingerprints: list[str]  # of each replica's weights
     evaluation: Tally | None
     stopped: bool  # by the user
+    other_evaluations: dict[str, Tally]  # by the names of `evaluation.opponents`
 
 
 class Training:
+    """`spent` are seconds of the campaign's `minutes` that an earlier command has used."""
+
     def __init__(
         self,
         campaign: Campaign,
-        opponent: Player | None,
+        opponents: Sequence[Player],
         folder: RunFolder,
         arena: Arena,
         began: float,
         stop: asyncio.Event,
-        gauge: Gauge,
+        show: Show,
+        judge: Judge | None = None,
+        spent: float = 0.0,
     ) -> None:
-        self._campaign, self._opponent, self._folder, self._arena = campaign, opponent, folder, arena
-        self._began, self._stop, self._gauge = began, stop, gauge
+        self._campaign, self._opponent, self._folder, self._arena = campaign, next(iter(opponents), None), folder, arena
+        self._began, self._stop, self._show, self._spent = began, stop, show, spent
         self._kind, self._service = kind_of(campaign), campaign.learner.service
         addresses = arena.fleet.addresses[self._service]
         self._replicas = [RemoteRun(arena.fleet, address, campaign, arena.timeouts) for address in addresses]
@@ -71,27 +75,30 @@ class Training:
         self._unstarted = math.inf  # trials
         self._saved_at = began
         self._replays = TrainingSample(folder.path)
+        self._examiner = Examiner(campaign, opponents, folder, arena, self._replays, judge)
         self._first_weights: Tensors = {}
         self._fingerprints: list[str] = []
-        self._evaluation: Tally | None = None
+        self._sizes: set[int | None] = set()  # at which this command has begun trials
         self.saved: Checkpoint | None = None  # the latest
 
     async def run(self, start: Checkpoint | None) -> Report | None:
         """Train on from a checkpoint until a limit or `stop`, then evaluate. None if stopped with nothing saved."""
-        self.saved, self._first_weights = start, {} if start else curriculum.first_weights(self._campaign)
-        if (stage := self._kind.first_stage(self._campaign)) and stage[1] > (start.counters.steps if start else 0):
-            note(f"Trials begun before step {stage[1]:,} are played at size {stage[0]}. Results drop after them.")
+        campaign, first_step = self._campaign, start.counters.steps if start else 0
+        self.saved, self._first_weights = start, {} if start else curriculum.first_weights(campaign)
+        if warning := curriculum.first_stage_note(campaign, first_step):
+            note(warning)
         if not (saved := await self._train()):
             return None
-        seconds, games = time.monotonic() - self._began, self._campaign.evaluation.games
-        closing = [self._draw_curves()]
+        seconds, games, tallies = time.monotonic() - self._began, campaign.evaluation.games, None
+        if self._sizes and (size := self._kind.size(campaign)) not in self._sizes:
+            note(f"Training has ended before any trial at size {size}, the campaign's own.")
         if games and not self._stop.is_set():
-            self._gauge.show(1, f"evaluating over {games:,} games")
-            closing.append(first(self._evaluate(saved), self._stop.wait()))
-        self._evaluation = None
-        await together(closing)
-        new_steps = saved.counters.steps - (start.counters.steps if start else 0)
-        return Report(saved.counters, new_steps, seconds, self._fingerprints, self._evaluation, self._stop.is_set())
+            self._show(1, f"evaluating over {games:,} games")
+            tallies = await before(self._stop.wait(), self._examiner.close(saved))
+        await self._examiner.draw_curves()
+        own, others = (tallies.pop(next(iter(tallies))), tallies) if tallies else (None, {})
+        new_steps, stopped = saved.counters.steps - first_step, self._stop.is_set()
+        return Report(saved.counters, new_steps, seconds, self._fingerprints, own, stopped, others)
 
     async def _train(self) -> Checkpoint | None:
         since, lost = self._began, None
@@ -138,7 +145,8 @@ class Training:
         self._unstarted = campaign.games - start.games if campaign.games else math.inf
         try:
             with self._seated(self._opponent) as opponent:
-                await first(self._attend(league), self._play_all(league, opponent), self._evaluate_regularly())
+                examining = self._examiner.attend(lambda: self.saved)
+                await first(self._attend(league), self._play_all(league, opponent), examining)
         except OutageError:
             raise
         except ScrimmageError:
@@ -158,7 +166,10 @@ class Training:
         return player.seated(self._arena.fleet, self._arena.timeouts) if player else contextlib.nullcontext()
 
     def _is_time_up(self) -> bool:
-        return self._stop.is_set() or time.monotonic() - self._began >= 60 * (self._campaign.minutes or math.inf)
+        return self._stop.is_set() or self._seconds_used() >= 60 * (self._campaign.minutes or math.inf)
+
+    def _seconds_used(self) -> float:
+        return self._spent + time.monotonic() - self._began
 
     async def _until_time_is_up(self) -> None:
         while not self._is_time_up():  # noqa: ASYNC110
@@ -179,12 +190,17 @@ class Training:
                 return
             if league.is_snapshot_due(journal.steps):
                 league.keep(await self._save())
-            elif time.monotonic() - self._saved_at >= campaign.checkpoint_seconds:
+            elif self._is_save_due():
                 await self._save()
             elif journal.is_row_due and (row := journal.row(journal.steps)):
-                self._folder.record(row)
-            self._gauge.show(*journal.progress(time.monotonic() - self._began))
+                self._folder.record(*row)
+            self._show(*journal.progress(self._seconds_used()))
             await asyncio.sleep(POLL_SECONDS)
+
+    def _is_save_due(self) -> bool:
+        """A save also brings the policies that wait for their evaluation."""
+        seconds, steps = time.monotonic() - self._saved_at, self.saved.counters.steps if self.saved else 0
+        return seconds >= self._campaign.checkpoint_seconds or self._examiner.wants(steps, self._journal.steps, seconds)
 
     async def _finish(self) -> Checkpoint:
         halted = await together(replica.halt() for replica in self._replicas)
@@ -202,16 +218,20 @@ class Training:
         self._folder.has_learned |= bool(tensors["steps"])
         if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
             raise ScrimmageError("the weights are no longer finite; try a lower learning rate")
+        tensors, policies = unbundle(tensors)
         row = self._journal.row(int(tensors["steps"]))
         saved = Checkpoint(self._campaign, self._journal.counters(), tensors)
         try:
             if row:
-                self._folder.record(row)
+                self._folder.record(*row)
+            for steps, policy in policies.items():
+                self._folder.keep_policy(steps, Checkpoint(self._campaign, Counters(int(policy["steps"])), policy))
         finally:  # a table that has been spoiled must not cost the weights
             self._folder.save(saved)
             if saved.counters.steps > (self.saved.counters.steps if self.saved else 0):
                 self._learner_patience.recovered()  # only now would a crash be a new one
             self.saved = saved
+        self._examiner.wake()
         return saved
 
     def _next_games(self, rules: Campaign) -> Games:
@@ -235,6 +255,7 @@ class Training:
         while self._unstarted > 0:
             self._unstarted -= 1
             rules = self._kind.rules_at(self._campaign, self._journal.steps)
+            self._sizes.add(self._kind.size(rules))
             rival = league.draw()
             games = functools.partial(self._next_games, rules)
             count = functools.partial(self._count, rules, rival, rival is league.opponent)
@@ -247,59 +268,7 @@ class Training:
     def _count(self, rules: Campaign, rival: Rival, is_opponent: bool, result: Result) -> bool:
         """Training never plays a game twice, so every result is new."""
         rival.note(result)
-        self._journal.add(result, is_opponent)
+        self._journal.add(result, is_opponent, self._kind.size(rules))
         if is_opponent:
             self._replays.offer(result, rules, self._journal.steps, self._opponent)
         return True
-
-    async def _evaluate_regularly(self) -> None:
-        settings = self._campaign.evaluation
-        while True:
-            await asyncio.sleep(settings.every_seconds if settings.every_seconds and settings.games else math.inf)
-            if saved := self.saved:
-                tally = await self._evaluate(saved)
-                note(f"At step {saved.counters.steps:,}: {tally.sentence()}")
-                await self._draw_curves()
-
-    async def _evaluate(self, saved: Checkpoint) -> Tally:
-        """The best policy so far plays again first, unless its own result is known to compare with this one's."""
-        conditions, best = Conditions.of(self._campaign, self._opponent)._asdict(), self._folder.best()
-        if best and best.digest() != saved.digest():  # noqa: SIM102
-            if (
-                (self._opponent and self._opponent.foreign)
-                or not best.evaluation
-                or best.evaluation.conditions != conditions
-            ):
-                await self._measure(str(self._folder.path / BEST), self._as_tempered(best), conditions)
-        self._evaluation = tally = await self._measure("the run", saved, conditions)
-        return tally
-
-    def _as_tempered(self, saved: Checkpoint) -> Checkpoint:
-        """At the campaign's temperature, which is one of an evaluation's conditions."""
-        learner, temperature = saved.campaign.learner, self._campaign.learner.temperature
-        if learner.temperature != temperature:
-            learner = learner.model_copy(update={"temperature": temperature})
-        return dataclasses.replace(saved, campaign=saved.campaign.model_copy(update={"learner": learner}))
-
-    async def _measure(self, name: str, saved: Checkpoint, conditions: dict[str, str]) -> Tally:
-        """On the run's own evaluation games, which neither training nor `scrimmage eval` plays."""
-        campaign, recorded = self._campaign, list[Result]()
-        players = [Player.of(name, saved).for_rules(campaign), *filter(None, [self._opponent])]
-        seed = derive_seed("validation", campaign.seed)
-        tally = await evaluate(self._arena, campaign, players, campaign.evaluation.games, seed, recorded=recorded)
-        self._replays.offer_evaluation(
-            recorded, self._kind.evaluation_rules(campaign), saved.counters.steps, self._opponent
-        )
-        figures = {"games": tally.games, "copies": tally.copies, **tally.figures()}
-        self._folder.record_evaluation(saved, Measurement(conditions, figures, tally.merit()))
-        return tally
-
-    async def _draw_curves(self) -> None:
-        rows = self._folder.metrics.rows()
-
-        def draw() -> bytes:
-            from ..runs import curves
-
-            return curves.draw(rows, self._kind.scoring(self._campaign), self._kind.first_stage(self._campaign))
-
-        replace(self._folder.path / CURVES, await asyncio.to_thread(draw))

@@ -1,21 +1,23 @@
 """The learner API: a client opens a run, reads its progress and takes its checkpoints. Nothing is kept on disk."""
 
 import asyncio
+import bisect
 import contextlib
 import json
 import logging
 import secrets
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import grpc
+import numpy as np
 import safetensors.numpy
 from prometheus_client import Counter, Gauge
 from prometheus_client.core import GaugeMetricFamily
 
-from scrimmage.checkpoint import Tensors
+from scrimmage.checkpoint import Tensors, bundle
 from scrimmage.errors import InputError, ScrimmageError
 from scrimmage.games.registry import parse_campaign
 from scrimmage.settings.campaign import Campaign
@@ -30,6 +32,7 @@ from .transport import Context, until_cancelled
 CHUNK_BYTES = 1 << 20
 MAX_CHECKPOINT_BYTES = 2 << 30
 MAX_RUNS = 64
+MAX_HELD_POLICIES = 128  # of one run, between two saves
 MAX_INSPECTED_BYTES = 256 << 10
 
 T = TypeVar("T")
@@ -44,7 +47,7 @@ def chunks(data: bytes) -> Iterator[pb.Chunk]:
 class Run(ABC):
     """A policy, learning or frozen. Its work is done in order on one thread, off the event loop."""
 
-    def __init__(self) -> None:
+    def __init__(self, curve_steps: Sequence[int] = ()) -> None:
         self.steps = 0
         self.statistics: dict[str, float] = {}
         self.failure = ""
@@ -52,6 +55,7 @@ class Run(ABC):
         self.on_steps: Callable[[int], None] = lambda steps: None
         self._worker = ThreadPoolExecutor(1)
         self._closed = False
+        self._curve_steps, self._held, self._held_until = curve_steps, dict[int, Tensors](), 0
 
     @abstractmethod
     def actor(self, config: pb.PlayerConfig) -> Actor: ...
@@ -59,6 +63,21 @@ class Run(ABC):
     @abstractmethod
     def tensors(self) -> Tensors:
         """A copy of everything that resuming needs. The policy's own tensors are named `policy/...`."""
+
+    def hold(self, end: int, weights: Callable[[], Tensors]) -> None:
+        """Call before learning from the decisions up to `end`, with the weights that made them.
+
+        The next save hands those over, as the policy at each of the campaign's `curve_steps` that the run passes.
+        """
+        start = self._held_until or self.steps
+        self._held_until = max(start, end)
+        first, last = (bisect.bisect_left(self._curve_steps, steps) for steps in (start, end))
+        if points := self._curve_steps[first:last][: MAX_HELD_POLICIES - len(self._held)]:
+            self._held |= dict.fromkeys(points, weights() | {"steps": np.array(self.steps)})
+
+    def save(self) -> Tensors:
+        held, self._held = self._held, {}
+        return self.tensors() | bundle(held)
 
     def settle(self) -> str:
         """Called once halted. Returns a digest of the weights, if replicas share them."""
@@ -171,7 +190,7 @@ class LearnerService(LearnerServicer):
 
     async def Save(self, request: pb.Handle, context: Context) -> AsyncIterator[pb.Chunk]:
         run = await self._find(request.run, context)
-        for chunk in chunks(await asyncio.to_thread(safetensors.numpy.save, await run.call(run.tensors))):
+        for chunk in chunks(await asyncio.to_thread(safetensors.numpy.save, await run.call(run.save))):
             yield chunk
 
     async def Halt(self, request: pb.Handle, context: Context) -> pb.Progress:

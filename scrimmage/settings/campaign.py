@@ -1,8 +1,9 @@
 """What every campaign file may say. The docstring of each key becomes its comment in `scrimmage campaign NAME`."""
 
-from typing import Self
+from collections.abc import Sequence
+from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from scrimmage.plugins.registry import RESERVED
 
@@ -12,6 +13,8 @@ from .validation import Count, Fraction, Settings
 MAX_GAMES_PER_TRIAL = 2048
 MAX_LEAGUE_TRIALS = 32  # each may hold a snapshot open on the learner's service
 MAX_BATCH = {"mlp": 262_144, "scorer": 262_144, "planner": 65_536, "cnn": 8192}
+MAX_OPPONENTS, MAX_CURVE_POINTS, MIN_CURVE_SPACING = 8, 1000, 100
+_LADDER = [digit * 10**power for power in range(3, 15) for digit in (1, 2, 3, 5, 7)]
 
 
 class League(Settings):
@@ -47,13 +50,43 @@ class Curriculum(Settings):
         return 1 + (final - 1) * min(1, steps / self.anneal_steps) if self.anneal_steps else 1.0
 
 
+def _listed(value: object) -> object:
+    """A shell leaves `--set KEY=["a","b"]` without its quotes."""
+    return [name.strip() for name in value.strip("[]").split(",") if name.strip()] if isinstance(value, str) else value
+
+
 class Evaluation(Settings):
     """Seeded games, against the opponent if there is one, with nothing learned."""
 
     games: int = Field(default=400, ge=0, le=1_000_000)
     """Played when training ends. 0 turns all evaluation off."""
+    curve_points: int = Field(default=10, ge=0, le=MAX_CURVE_POINTS)
+    """Evaluations at even steps, the last of them when training ends. A run that may end before its steps has them at
+    1, 2, 3, 5, 7 and 10 thousand steps, and so on. 0 leaves only the last."""
+    every_steps: Count = 0
+    """Evaluate after every so many decisions, instead of at curve_points."""
+    curve_games: int = Field(default=0, ge=0, le=100_000)
+    """Played at each of those steps but the last. 0 is a tenth of games, or 10 if that is more."""
+    opponents: Annotated[list[str], BeforeValidator(_listed)] = Field(default=[], max_length=MAX_OPPONENTS)
+    """Players to be measured against as well as the campaign's opponent."""
     every_seconds: float = Field(default=600.0, ge=0, le=10**7)
-    """Also evaluate this often during training, to keep the best policy. 0 never does."""
+    """Also play all the games this often during training, to keep the best policy. With 0, nothing is evaluated during
+    training unless curve_points or every_steps is given too."""
+
+    @property
+    def games_per_point(self) -> int:
+        return self.curve_games or min(self.games, max(10, self.games // 20 * 2))  # as many on each side
+
+    @model_validator(mode="before")
+    @classmethod
+    def _heed_never(cls, values: object) -> object:
+        return {"curve_points": 0} | values if isinstance(values, dict) and values.get("every_seconds") == 0 else values
+
+    @model_validator(mode="after")
+    def _check_spacing(self) -> Self:
+        if 0 < self.every_steps < MIN_CURVE_SPACING:
+            raise ValueError(f"every_steps is {self.every_steps}; the least is {MIN_CURVE_SPACING}")
+        return self
 
 
 class Campaign(Settings):
@@ -95,6 +128,17 @@ class Campaign(Settings):
         """Decisions in one update of an actor-critic."""
         return self.trials * self.games_per_trial * self.learner.steps_per_update
 
+    @property
+    def curve_steps(self) -> Sequence[int]:
+        """At which the policy is evaluated before training ends. They are the same for every seed."""
+        evaluation, end = self.evaluation, self.steps or _LADDER[-1]
+        if not evaluation.games or not (evaluation.every_steps or evaluation.curve_points):
+            return ()
+        if not evaluation.every_steps and (not self.steps or self.games or self.target_games):
+            return [steps for steps in _LADDER if steps < end]
+        every = evaluation.every_steps or max(MIN_CURVE_SPACING, -(-end // evaluation.curve_points))
+        return range(every, end, every)
+
     def rate_at(self, steps: int) -> float:
         """The learning rate after so many decisions."""
         learner, curriculum = self.learner, self.curriculum
@@ -117,9 +161,10 @@ class Campaign(Settings):
     def _check_limits(self) -> Self:
         if self.league.snapshot_steps and self.trials > MAX_LEAGUE_TRIALS:
             raise ValueError(f"trials is {self.trials}; the limit in a league is {MAX_LEAGUE_TRIALS}")
-        if isinstance(self.learner, ActorCritic) and self.batch > (
-            limit := MAX_BATCH.get(self.learner.network, 65_536)
-        ):
+        if self.steps and (points := len(self.curve_steps) + 1) > MAX_CURVE_POINTS:
+            raise ValueError(f"evaluation.every_steps gives {points:,} evaluations; the limit is {MAX_CURVE_POINTS:,}")
+        limit = MAX_BATCH.get(self.learner.network, 65_536)
+        if isinstance(self.learner, ActorCritic) and self.batch > limit:
             raise ValueError(
                 f"trials x games_per_trial x learner.steps_per_update is {self.batch}; the limit is {limit}"
             )
