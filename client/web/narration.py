@@ -6,7 +6,7 @@ from scrimmage.bloodbowl import log
 from scrimmage.bloodbowl.actions import Action
 from scrimmage.bloodbowl.log import Cause, Entry, Incident, Injury
 from scrimmage.bloodbowl.presentation.playback import Decision
-from scrimmage.bloodbowl.state import AWAY, HOME, NOBODY, Declared, Turn
+from scrimmage.bloodbowl.state import AWAY, HOME, NOBODY, Declared, Prompt, Skill, Turn
 
 from . import Json
 from .words import BUTTONS, KICK_OFF_EVENTS, SIDES, WEATHER, formation, who
@@ -15,9 +15,9 @@ _DECLARES = {
     Declared.MOVE: "moves",
     Declared.BLOCK: "gets ready to block",
     Declared.BLITZ: "starts a blitz",
-    Declared.PASS: "moves, and may pass",
-    Declared.FOUL: "moves, and may foul",
-    Declared.HANDOFF: "moves, and may hand off",
+    Declared.PASS: "takes the team's pass for this turn",
+    Declared.FOUL: "takes the team's foul for this turn",
+    Declared.HANDOFF: "takes the team's hand-off for this turn",
 }
 _CAUSES = {
     Cause.KNOCKED_DOWN: "the blocker fell",
@@ -28,6 +28,10 @@ _CAUSES = {
     Cause.INTERCEPTION: "an interception",
     Cause.INCOMPLETE: "no team-mate holds the ball",
     Cause.SENT_OFF: "a player was sent off",
+}
+_SAVES = {
+    Action.SELECT_BOTH_DOWN: " (a Blitzer stays up)",
+    Action.SELECT_DEFENDER_STUMBLES: " (a Catcher stays up)",
 }
 # A sentence, or one for each outcome. An empty one is left out.
 _SENTENCES: dict[Incident, str | dict[Any, str]] = {
@@ -43,7 +47,10 @@ _SENTENCES: dict[Incident, str | dict[Any, str]] = {
         True: "{player} intercepts the pass {needs}!",
         False: "{player} fails to intercept {needs}.",
     },
-    Incident.ARMOUR: {True: "His armour breaks (on {target}+).", False: "His armour holds (it breaks on {target}+)."},
+    Incident.ARMOUR: {
+        True: "{player}'s armour breaks (on {target}+).",
+        False: "{player}'s armour holds (it breaks on {target}+).",
+    },
     Incident.RECOVERY: {True: "{player} wakes up {needs}.", False: "{player} stays knocked out {needs}."},
     Incident.BRIBE: {True: "The referee takes the bribe {needs}.", False: "The referee is not swayed {needs}."},
     Incident.INVASION: {True: "The fans stun {player} (on {target}+).", False: ""},
@@ -83,24 +90,38 @@ _SENTENCES: dict[Incident, str | dict[Any, str]] = {
     Incident.HAND_OFF: "{player} hands the ball to {other}.",
     Incident.FOUL: "{player} fouls {other}.",
     Incident.TEAM_REROLL: "{team} spends a re-roll.",
-    Incident.SKILL_REROLL: "His skill gives him a second try.",
-    Incident.BLOCK_RESULT: {face: f"The block's result: {label}." for face, (label, _) in BUTTONS.items()},
+    Incident.SKILL_REROLL: {
+        skill: f"{{player}}'s {skill.name.replace('_', ' ').title()} skill gives him a second try." for skill in Skill
+    },
+    Incident.BLOCK_RESULT: {
+        face: f"The block's result: {label}{_SAVES.get(face, '')}." for face, (label, _) in BUTTONS.items()
+    },
     Incident.PUSH: "{player} is pushed back.",
     Incident.FOLLOW_UP: "{player} follows up.",
     Incident.KNOCK_DOWN: "{player} goes down.",
     Incident.FUMBLE: "{player} fumbles the ball.",
     Incident.BALL_OUT: "The ball goes into the crowd.",
     Incident.BALL_LOOSE: "The ball is loose.",
-    Incident.SENT_OFF: "{player} is sent off.",
+    Incident.SENT_OFF: "The referee saw it, as a double was rolled: {player} is sent off.",
     Incident.TOUCHDOWN: "Touchdown! {player} scores.",
     Incident.TURNOVER: {cause: f"Turnover ({why}): that ends {{team}}'s turn." for cause, why in _CAUSES.items()},
     Incident.END_TURN: "{team} ends its turn.",
     Incident.HALF_TIME: "Half time: {score}.",
     Incident.FULL_TIME: "Full time: {score}.",
 }
-_KINDS = {Incident.TOUCHDOWN: "score"} | dict.fromkeys(
-    (Incident.TURN, Incident.HALF_TIME, Incident.FULL_TIME), "heading"
-)
+_IN_THE_CROWD = {
+    Incident.PUSH: "{player} is pushed into the crowd.",
+    Incident.KNOCK_DOWN: "The crowd sets on {player}, and armour is no help.",
+}
+_HARMLESS_FOUL = "The foul does no harm: {player}'s armour holds (it breaks on {target}+)."
+_SLIP = "The throw slips in {player}'s hand {needs}."
+_KINDS = {
+    Incident.TOUCHDOWN: "score",
+    Incident.TURNOVER: "turnover",
+    **dict.fromkeys((Incident.DECLARATION, Incident.END_TURN), "order"),
+    **dict.fromkeys((Incident.TURN, Incident.HALF_TIME, Incident.FULL_TIME), "heading"),
+}
+_TESTS = (Incident.GO_FOR_IT, Incident.DODGE, Incident.PICK_UP, Incident.THROW, Incident.CATCH)
 _NOT_DICE = (Incident.COIN_TOSS, Incident.ROCK, Incident.STRAY_TOUCHBACK)  # a coin, or a pick among many
 
 
@@ -119,10 +140,33 @@ def _dice(entry: Entry) -> list[Json]:
     return [{"sides": sides, "value": value} for sides, value in rolled]
 
 
-def _text(g: Any, entry: Entry) -> str:
+def _is_in_the_crowd(g: Any, entry: Entry) -> bool:
+    return entry.square is not None and not (
+        0 < entry.square[0] < g["width"] - 1 and 0 < entry.square[1] < g["height"] - 1
+    )
+
+
+def _sentence(g: Any, entry: Entry, previous: Incident | None, following: Incident | None) -> str:
     """`g` is the game after the decision."""
-    sentence = _SENTENCES[entry.incident]
-    return (sentence if isinstance(sentence, str) else sentence[entry.outcome]).format(
+    incident, sentence = entry.incident, _SENTENCES[entry.incident]
+    if incident in _IN_THE_CROWD and _is_in_the_crowd(g, entry):
+        return _IN_THE_CROWD[incident]
+    if incident == Incident.ARMOUR and previous == Incident.FOUL and not entry.outcome:
+        return _HARMLESS_FOUL
+    if incident == Incident.THROW and following == Incident.FUMBLE:
+        return _SLIP
+    if incident == Incident.FUMBLE and (following == Incident.SKILL_REROLL or (following is None and may_fumble(g))):
+        return ""
+    return sentence if isinstance(sentence, str) else sentence[entry.outcome]
+
+
+def may_fumble(g: Any) -> bool:
+    """Is a re-roll on offer for a throw that is otherwise a fumble?"""
+    return bool(g["prompt"] == Prompt.REROLL and g["log"][g["log_count"] - 1]["incident"] == Incident.FUMBLE)
+
+
+def _line(g: Any, entry: Entry, sentence: str) -> Json:
+    text = sentence.format(
         team=entry.side is not None and SIDES[entry.side],
         player=entry.player is not None and who(g, entry.player),
         other=entry.other is not None and who(g, entry.other),
@@ -133,17 +177,16 @@ def _text(g: Any, entry: Entry) -> str:
         round=g["round"],
         score=", ".join(f"{SIDES[side]} {g['teams'][side]['score']}" for side in (HOME, AWAY)),
     )
+    kind = "failure" if entry.incident in _TESTS and not entry.outcome else _KINDS.get(entry.incident, "")
+    return {"text": text, "side": NOBODY if entry.side is None else entry.side, "kind": kind, "dice": _dice(entry)}
 
 
 def narrate(decision: Decision) -> list[Json]:
-    g = decision.after[0]
-    return [
-        {
-            "text": text,
-            "side": NOBODY if entry.side is None else entry.side,
-            "kind": _KINDS.get(entry.incident, ""),
-            "dice": _dice(entry),
-        }
-        for entry in log.read(g)
-        if (text := _text(g, entry))
-    ]
+    """The rules log a fumble as it is rolled. It is told only once it stands, which may be a decision later."""
+    before, g = decision.before[0], decision.after[0]
+    entries = log.read(g)
+    if may_fumble(before) and decision.action == Action.DONT_USE_REROLL:
+        entries.insert(0, log.read(before)[-1])
+    around = [None, *(entry.incident for entry in entries), None]
+    sentences = (_sentence(g, entry, around[i], around[i + 2]) for i, entry in enumerate(entries))
+    return [_line(g, entry, sentence) for entry, sentence in zip(entries, sentences, strict=True) if sentence]
