@@ -63,7 +63,7 @@ def picture(bank: Bank) -> Image.Image:
     if (factor := MIN_SIDE // max(image.size)) > 1:
         image = image.resize((image.width * factor, image.height * factor), Image.Resampling.NEAREST)
     image.thumbnail((MAX_SIDE, MAX_SIDE))
-    return image.convert("RGB").quantize(128, Image.Quantize.FASTOCTREE)
+    return image.convert("RGB")
 
 
 def gif(replay: TaskReplay, open_bank: Callable[..., Bank], start: int, end: int | None) -> bytes:
@@ -78,7 +78,8 @@ def gif(replay: TaskReplay, open_bank: Callable[..., Bank], start: int, end: int
             every = math.ceil((end - start + 1) / MAX_PICTURES)
             shown = {*range(start, end, every), end}
             with contextlib.closing(open_bank(replay, 1, False, render_mode="rgb_array")) as bank:
-                first, *rest = [picture(bank) for step in _play(replay, bank) if step in shown]
+                pictures = (picture(bank) for step in _play(replay, bank) if step in shown)
+                first, *rest = [one.quantize(128, Image.Quantize.FASTOCTREE) for one in pictures]
                 rate = bank.envs[0].metadata.get("render_fps") or 10
     except EpisodeError as error:
         raise InputError(f"{replay.game} cannot play the replay again: {error}") from None
