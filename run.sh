@@ -9,6 +9,8 @@ services=(orchestrator environment random_agent heuristic_agent dqn_agent a2c_ag
 # The checkout's .env applies wherever this is run from, unless that folder has its own.
 [ -e .env ] || [ ! -f "$root/.env" ] || export SCRIMMAGE_ENV_FILE=${SCRIMMAGE_ENV_FILE:-$root/.env}
 
+export SCRIMMAGE_PROGRAM=$root/run.sh  # for the commands that the web page suggests
+
 commands() {
   cat <<MENU
 ./run.sh build               install Scrimmage in .venv and compile the engine

@@ -1,28 +1,29 @@
 """The page in headless Chromium."""
 
 import json
+import re
 import shutil
 import signal
 
 import pytest
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from support import finish, wait_until
-from web_support import STORED, serving, train_on_gymnasium
+from web_support import STORED, chromium, is_asked, serving, start, train_on_gymnasium, visiting
 
+from scrimmage.bloodbowl import log
+from scrimmage.bloodbowl.presentation.playback import decisions
+from scrimmage.client.web.narration import narrate
+from scrimmage.replays import Replay
+
+MARKED = (log.Incident.TOUCHDOWN, log.Incident.TURNOVER)
 HOSTILE = '<img src=x onerror=alert(1)> "&amp; #?%2F é'
-FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-MILLISECONDS = 60_000
-
-expect.set_options(timeout=MILLISECONDS)
 
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=FLAGS)
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture(scope="module")
@@ -40,39 +41,17 @@ def site(browser, stack, runs):
 
 @pytest.fixture
 def page(browser, site):
-    """Without animation. It must raise no error, open no dialog and ask no other site."""
-    with browser.new_context(base_url=site.url, reduced_motion="reduce") as context:
-        page, faults = context.new_page(), []
-        page.set_default_timeout(MILLISECONDS)
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-        page.on("request", lambda request: site.url in request.url or faults.append(request.url))
+    with visiting(browser, site) as page:
         yield page
-        assert not faults
-
-
-def start(page, **choices):
-    page.goto("/#/play")
-    for name, value in choices.items():
-        page.locator(f"select[name={name}]").select_option(value)
-    page.get_by_role("button", name="Start the game").click()
-
-
-def is_asked(page):
-    prompt = page.locator(
-        ".prompt:is([data-status=asking], [data-status=over], [data-status=failed], [data-status=stuck])"
-    )
-    return prompt.get_attribute("data-status") == "asking"
 
 
 def decide(page):
     """As a newcomer might: score, or fetch the ball, or else take the first thing on offer."""
     if (player := page.locator(".targets [data-kind=player]")).count():
-        player.first.click()
+        player.first.press("Enter")
         page.locator(".modes").wait_for()
     wanted = page.locator(".targets :is([aria-label^=Score], [aria-label^='Pick up'], [data-kind=choice])")
-    (wanted.first if wanted.count() else page.locator(".choices > button").first).click()
+    (wanted.first if wanted.count() else page.locator(".choices > button").first).press("Enter")
 
 
 def test_a_game_against_the_champion_survives_a_reload(page, runs):
@@ -142,10 +121,25 @@ def test_a_full_size_replay_plays_steps_scrubs_to_its_score_and_saves_a_gif(page
         assert image.n_frames > 5
 
 
+def test_the_log_is_whole_and_the_slider_marks_each_touchdown_and_turnover(page):
+    made = decisions(Replay.read(STORED / "replays/bloodbowl-11.json"))
+    events = [(move, entry.incident) for move, one in enumerate(made, 1) for entry in log.read(one.after[0])]
+    touchdowns, turnovers = ([move for move, it in events if it == wanted] for wanted in MARKED)
+    page.goto("/#/replay?name=replays/bloodbowl-11.json")
+    page.get_by_role("slider").press("End")
+    assert page.locator(".log li").count() == sum(len(narrate(one)) for one in made) > 150
+    for kind, moves in (("score", touchdowns), ("turnover", turnovers)):
+        assert page.locator(f".log .{kind}").count() == page.locator(f".mark.{kind}").count() == len(moves) > 0
+    page.locator(".mark.score").first.click()
+    expect(page.locator(".place")).to_have_text(f"{touchdowns[0]} of {len(made)}")
+    expect(page.locator(".log .score")).to_have_count(1)
+    expect(page.locator(".banner")).to_have_text("Touchdown!")
+
+
 def test_a_curve_grows_during_training_beside_a_hostile_name_and_a_damaged_run(page, stack, runs):
     def points():
-        return page.locator("[data-curve=win_rate]").evaluate(
-            "chart => (chart.data ?? []).map(line => line.x.at(-1) ?? 0)"
+        return page.locator("#training [data-curve=win_rate]").evaluate_all(
+            "charts => charts.flatMap(chart => chart.data ?? []).map(line => line.x.at(-1))"
         )
 
     shutil.copytree(STORED / "bloodbowl", runs / HOSTILE)
@@ -160,15 +154,18 @@ def test_a_curve_grows_during_training_beside_a_hostile_name_and_a_damaged_run(p
     training = stack.launch("train", "botbowl-1", "--out", runs / "live", "--minutes", 2, "--set", "games_per_trial=8")
     try:
         page.get_by_role("checkbox", name="live").check()
-        first = wait_until(lambda: len(points()) == 2 and min(points()))
-        wait_until(lambda: len(lasts := points()) == 2 and sorted(lasts) != sorted([first, 60061]))
-        assert points()[0] > first
+        page.locator("section", has=page.get_by_role("heading", name="live")).get_by_text("Settings").click()
+        facts = page.locator("section", has=page.locator("details[open]")).locator(".quiet")
+        first, said = wait_until(lambda: len(lasts := points()) == 2 and lasts[1]), facts.inner_text()
+        wait_until(lambda: points()[1] > first)
+        expect(facts).not_to_have_text(said)
+        expect(page.locator("details[open] pre")).to_contain_text("games_per_trial = 8")
         expect(page.locator("li", has_text="live")).to_contain_text("training")
     finally:
         training.send_signal(signal.SIGINT)
         finish(training, 130)
 
-    page.get_by_role("link", name="Watch its games").first.click()
+    page.get_by_role("link", name="Watch its games").last.click()
     page.get_by_role("link", name="Training at step").last.click()
     page.get_by_role("slider").fill("1")
     for _ in range(8):  # to a move that is the learner's, whichever side it played
@@ -183,9 +180,14 @@ def test_a_gymnasium_run_shows_its_return_and_its_replay(page, stack, runs):
     train_on_gymnasium(stack, runs / "guess")
     page.goto("/#/runs?run=guess")
     expect(page.locator(".evaluation")).to_contain_text("over 4 episodes")
-    wait_until(lambda: page.locator("[data-curve=reward]").evaluate("chart => chart.data?.[0]?.y.length"))
+    wait_until(
+        lambda: page.locator("#training [data-curve=mean_return]").evaluate("chart => chart.data?.[0]?.y.length")
+    )
     expect(page.locator("[data-curve=win_rate]")).to_be_hidden()
     expect(page.get_by_role("link", name="Play against it")).to_have_count(0)
+    page.get_by_label("Games a run").fill("6")
+    page.get_by_role("button", name="Evaluate on common ground").click()
+    expect(page.locator("#ground .standings")).to_contain_text(re.compile("In toys/Guess-v0.*6 games.*Return"))
     page.get_by_role("link", name="Watch its games").click()
     page.get_by_role("link", name=" at step").first.click()
     picture = page.get_by_role("img", name="played by guess")

@@ -9,11 +9,15 @@ import shutil
 
 import grpc
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from PIL import Image
 from support import scrimmage, wait_until
-from web_support import STORED, serving, train_on_gymnasium
+from web_support import STORED, STORED_2, serving, train_on_gymnasium
 
 from scrimmage.checkpoint import Checkpoint, checkpoints_of
+from scrimmage.client.web.catalogue import Catalogue
+from scrimmage.client.web.charts import overview
 from scrimmage.client.web.library import Library
 from scrimmage.protocol.pb import cogment_pb2 as pb
 from scrimmage.protocol.pb.cogment_pb2_grpc import TrialLifecycleSPStub
@@ -84,7 +88,7 @@ def test_an_open_address_needs_a_trusted_network_and_a_taken_port_is_named(site,
 
 def test_a_folder_of_runs_that_is_not_there_yet_is_empty(tmp_path):
     library = Library(tmp_path / "runs")
-    assert (library.runs(), library.replays(".")) == ([], [])
+    assert (Catalogue(library).listing()["runs"], library.replays(".")) == ([], [])
 
 
 def test_no_broken_file_takes_the_list_down(tmp_path):
@@ -93,30 +97,51 @@ def test_no_broken_file_takes_the_list_down(tmp_path):
     next((tmp_path / "junk/checkpoints").iterdir()).write_text("junk")
     (tmp_path / "long/campaign.toml").write_text("steps = " + "9" * 5000)
     (metrics := tmp_path / "huge/metrics.csv").write_text(metrics.read_text().replace(",0,", ",1e308,"))
-    library = Library(tmp_path)
-    assert library.run("junk")["damage"] == "junk has no checkpoint that opens"
-    assert "not valid TOML" in library.run("long")["damage"]
-    assert "curves" in json.dumps(library.run("huge"), allow_nan=False)
+    catalogue = Catalogue(Library(tmp_path))
+    assert catalogue.entry("junk")["damage"] == "junk has no checkpoint that opens"
+    assert "not valid TOML" in catalogue.entry("long")["damage"]
+    assert "Games won" in json.dumps(overview([catalogue.report("huge")]), allow_nan=False)
+
+
+@settings(max_examples=60)
+@given(
+    st.sampled_from(["metrics.csv", "evaluations.csv", "campaign.toml"]), st.sampled_from([STORED, STORED_2]), st.data()
+)
+def test_a_file_cut_anywhere_is_called_damaged_or_shows_only_true_figures(tmp_path_factory, name, stored, data):
+    run = shutil.copytree(stored / "bloodbowl", tmp_path_factory.mktemp("cut") / "run")
+    whole = Catalogue(Library(run.parent)).entry("run")
+    text = (run / name).read_bytes()
+    (run / name).write_bytes(text[: data.draw(st.integers(0, len(text)))] + data.draw(st.sampled_from([b"", b"\n"])))
+    catalogue = Catalogue(Library(run.parent))
+    if damage := (entry := catalogue.entry("run")).get("damage"):
+        assert damage.startswith(f"run/{name}")
+        assert "Error(" not in damage
+        return
+    json.dumps([entry, overview([catalogue.report("run")])], allow_nan=False)
+    assert entry["steps"] == whole["steps"]
+    assert [last["win_rate"] for last in entry["evaluations"]] in ([], [whole["evaluations"][0]["win_rate"]])
 
 
 def test_damaged_runs_are_listed_with_their_cause(site):
     listed = {run["name"]: run for run in site.json("runs")["runs"]}
-    assert listed["sound"]["evaluation"]["wins"] == listed["group/nested"]["evaluation"]["wins"] == 40
+    assert listed["sound"]["evaluations"][0]["wins"] == listed["group/nested"]["evaluations"][0]["wins"] == 40
     assert listed["torn"]["damage"].startswith("torn/metrics.csv, line 2, is damaged")
     assert listed["linked-metrics"]["damage"] == "linked-metrics/metrics.csv leads outside the folder of runs"
     assert listed["piped"]["damage"] == "piped/campaign.toml is not a plain file"
     assert "UTF-8" in listed["not-utf8-?"]["damage"]
-    assert len(listed) == 7
-    steps, shares = site.json("run", name="sound")["curves"]["win_rate"]
-    assert (steps[0], shares[0]) == (12958, 0.375)
+    assert "a link out of the folder" in listed["link"]["damage"]
+    assert len(listed) == 8
+    (line,) = site.json("charts", run="sound")["training"][0]["lines"]
+    assert (line["x"][0], line["y"][0]) == (12958, 0.375)
 
 
 def test_a_gymnasium_run_has_its_returns_and_its_own_pictures(site, stack, runs):
     trained = train_on_gymnasium(stack, runs / "guess")
     (listed,) = (run for run in site.json("runs")["runs"] if run["name"] == "guess")
     assert (listed["game"], listed["opponent"]) == ("gymnasium:toys/Guess-v0", None)
-    assert listed["evaluation"]["mean_return"] == trained["evaluation"]["mean_return"]
-    steps, returns = site.json("run", name="guess")["curves"]["reward"]
+    assert listed["evaluations"][0]["mean_return"] == trained["evaluation"]["mean_return"]
+    (line,) = site.json("charts", run="guess")["training"][0]["lines"]
+    steps, returns = line["x"], line["y"]
     assert 0 < steps[-1] <= trained["steps"]
     assert 1 < min(returns) <= max(returns) < 9
     replay = site.json("replays", run="guess")[0]
@@ -130,6 +155,7 @@ def test_nothing_outside_the_runs_is_read(site, runs):
     for run in (f"../{SECRET}", str(runs.parent / SECRET), "link", f"sound/../../{SECRET}", "a\0b", "a" * 5000):
         site.json("run", name=run, status=404)
         site.json("replays", run=run, status=404)
+        site.json("charts", run=run, status=404)
         site.json("games", {"game": "bloodbowl", "opponent": f"run:{run}"}, 404)
         for path in ("replay", "replay.gif", "insights"):
             site.json(path, name=f"{run}/replays/bloodbowl-11.json", status=404)
@@ -188,11 +214,14 @@ def test_any_offered_choice_leads_on_to_the_end(site, runs, size, side, opponent
         campaign = saved.campaign.model_copy(update={"pathfinding": True})
         newest.write_bytes(dataclasses.replace(saved, campaign=campaign).encode())
     key = site.json("games", {"game": "bloodbowl", "size": size, "opponent": opponent, "side": side})["key"]
-    choose, since = random.Random(size).choice, 1
+    choose, since, interrupted = random.Random(size).choice, 1, False
     while (state := site.json(f"games/{key}", since=since))["status"] != "over":
         assert not state["failure"]
         since = state["move"] + 1
-        if prompt := state["prompt"]:
+        if state["prompt"] and since > 60 and not interrupted:
+            interrupted = site.json(f"games/{key}/leave", method="POST") == {}
+            site.json(f"games/{key}/resume", method="POST")
+        elif prompt := state["prompt"]:
             choice = choose(prompt["squares"] + prompt["buttons"])
             if "modes" in choice:
                 view = site.json(f"games/{key}/preview", move=state["move"], action=choose(choice["modes"])["action"])
@@ -201,6 +230,8 @@ def test_any_offered_choice_leads_on_to_the_end(site, runs, size, side, opponent
     live, replayed = site.json(f"games/{key}"), site.json("replay", name=state["replay"])
     assert replayed["setting"]["names"][side] == "You"
     assert replayed["frames"] == live["frames"]
+    assert interrupted
+    assert not list(runs.glob(f"replays/game-{key}*"))
 
 
 def test_a_wrong_or_stale_order_changes_nothing(site):
@@ -227,14 +258,61 @@ def test_a_trial_that_is_ended_from_outside_says_so(site, stack):
     site.json(f"games/{key}/orders", {"move": 0, "plan": [0]}, 409)
 
 
-def test_games_are_limited_and_abandoned_ones_end_with_their_trials(site, stack):
+def test_games_are_limited_and_abandoned_ones_are_put_aside_without_their_trials(site, stack):
     def playing():
         return stack["environment"].metric("scrimmage_sessions_active")
 
-    wait_until(lambda: not site.json("games") and not playing())
+    for game in site.json("games"):
+        site.json(f"games/{game['key']}", method="DELETE")
+    wait_until(lambda: not playing())
     keys = [site.json("games", {"game": "rps", "opponent": "random"})["key"] for _ in range(8)]
     assert "limit" in site.json("games", {"game": "rps", "opponent": "random"}, 429)["error"]
     wait_until(lambda: playing() == 8)
     wait_until(lambda: site.json(f"games/{keys[0]}") and playing() == 1, 10 * ABANDON_SECONDS)
-    assert "abandoned" in site.json(f"games/{keys[1]}", status=404)["error"]
-    assert [game["key"] for game in site.json("games")] == keys[:1]
+    statuses = {game["key"]: game["status"] for game in site.json("games")}
+    assert statuses == dict.fromkeys(keys, "aside") | {keys[0]: "asking"}
+    site.json(f"games/{keys[1]}/orders", {"move": 0, "plan": [0]}, 409)
+    site.json(f"games/{keys[1]}/resume", method="POST")
+    assert asked(site, keys[1])["status"] == "asking"
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"actions": [9999]}, "the saved game is damaged: action 9999 is not legal at move"),
+        ({"rules": 2}, "version 2 of the rules"),
+        ({"seed": "one"}, "game-edited.unfinished is damaged"),
+        ({"side": 2}, "side cannot be 2"),
+        ({"opponent": "grpc://127.0.0.1:1/actor"}, "unknown player"),
+        ({"options": {"game": "pettingzoo:toy_environments:toys/nim-v0"}}, "cannot name a module"),
+        ({"options": {"game": "gymnasium:CartPole-v1"}}, "nobody to play against"),
+        ({"options": {"game": "pettingzoo:toys/nim-v0"}, "actions": [7]}, "action [7] is not legal at move 1"),
+    ],
+)
+def test_an_unfinished_game_that_cannot_go_on_says_why_and_is_kept(site, runs, change, cause):
+    text = json.dumps(
+        {"options": {"game": "bloodbowl", "size": 1}, "opponent": "random", "side": 0, "seed": 1} | change
+    )
+    (file := runs / "replays/game-edited.unfinished").write_text(text)
+    assert cause in site.json("games/edited/resume", method="POST", status=400)["error"]
+    assert "edited" in [game["key"] for game in site.json("games")]
+    assert file.read_text() == text
+    site.json("games/edited", method="DELETE")
+    assert not file.exists()
+
+
+@pytest.mark.parametrize(("game", "side"), [("toys/nim-v0", 0), ("toys/nim-v0", 1), ("toys/crowd-v0", 2)])
+def test_a_pettingzoo_game_is_continued_and_its_replay_plays_again(site, game, side):
+    key = site.json("games", {"game": f"pettingzoo:{game}", "opponent": "random", "side": side})["key"]
+    while (state := asked(site, key))["status"] != "over":
+        assert not state["failure"]
+        site.json(f"games/{key}/leave", method="POST")
+        site.json(f"games/{key}/resume", method="POST")
+        assert asked(site, key) == state
+        site.json(f"games/{key}/orders", {"move": state["move"], "plan": [99]}, 400)
+        site.json(f"games/{key}/orders", {"move": state["move"], "plan": state["prompt"]["buttons"][-1]["plan"]})
+    replayed = site.json("replay", name=state["replay"])
+    assert replayed["score"] == state["frames"][-1]["score"]
+    assert replayed["setting"]["names"][state["side"]] == "You"
+    assert game != "toys/crowd-v0" or replayed["score"][1] == 4  # its last action earns 1 in each of four steps
+    assert site.request(f"/api/replay.gif?name={state['replay']}")[0] == 200  # which checks the actions and the score

@@ -20,7 +20,7 @@ from .options import plugin_option
     default=10,
     metavar="M",
     show_default=True,
-    help="End a game that no page has had open for this long.",
+    help="Put aside a game that no page has had open for this long. It can be continued.",
 )
 @click.option("--bind", default="127.0.0.1", metavar="ADDRESS", help="Listen here instead of on loopback.")
 @plugin_option

@@ -13,9 +13,11 @@ from fastapi.staticfiles import StaticFiles
 
 from scrimmage.errors import InputError, ScrimmageError
 
-from .api import Reply, playing, watching
-from .games import Lobby
+from .api import Jobs, Reply, comparing, playing, watching
+from .catalogue import Catalogue
+from .comparison import Comparison
 from .library import Library
+from .lobby import Lobby
 from .services import Services
 
 STATIC = Path(__file__).with_name("static")
@@ -51,7 +53,9 @@ def _refusal(request: Request) -> Response | None:
     return None
 
 
-def create_app(library: Library, services: Services, lobby: Lobby, hosts: list[str]) -> FastAPI:
+def create_app(
+    library: Library, services: Services, lobby: Lobby, catalogue: Catalogue, comparison: Comparison, hosts: list[str]
+) -> FastAPI:
     app, plotly = FastAPI(openapi_url=None), _plotly()
 
     @app.middleware("http")
@@ -76,8 +80,10 @@ def create_app(library: Library, services: Services, lobby: Lobby, hosts: list[s
     async def charts() -> Response:
         return FileResponse(plotly)
 
-    app.include_router(watching(library, services), prefix="/api")
-    app.include_router(playing(library, lobby), prefix="/api")
+    job = Jobs()
+    app.include_router(comparing(library, catalogue, comparison), prefix="/api")
+    app.include_router(watching(library, services, job), prefix="/api")
+    app.include_router(playing(lobby, services, job), prefix="/api")
     app.mount("/", StaticFiles(directory=STATIC, html=True))
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts, www_redirect=False)
     return app

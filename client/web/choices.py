@@ -14,7 +14,8 @@ from scrimmage.compiled.jit import Array
 from scrimmage.errors import InputError
 
 from . import Json
-from .words import BUTTONS, DECLARATIONS, ROLLS, SIDES, formation, label, who
+from .narration import may_fumble
+from .words import BUTTONS, DECLARATIONS, ONCE_A_TURN, ROLLS, SIDES, formation, label, percent, who
 
 # A question, and help with it. `subject` is the player whom it is about.
 _PROMPTS = {
@@ -74,12 +75,12 @@ def _buttons(games: Array) -> Iterator[Json]:
 def _chances(g: Any, move: Move, square: int) -> str:
     if move.kind == Action.BLOCK:
         rolled = "1 die" if move.dice == 1 else f"{abs(move.dice)} dice, {'your' if move.dice > 0 else 'his'} choice"
-        return f"{move.chance:.0%} to knock him down ({rolled})"
+        return f"{percent(move.chance)} to knock him down ({rolled})"
     if move.kind == Action.FOUL:
-        return f"{move.chance:.0%} to hurt him"
+        return f"{percent(move.chance)} to hurt him"
     if move.kind == Action.PASS and not _is_team_mate(g, square):
-        return f"{move.chance:.0%} to be accurate"
-    return "no roll needed" if move.chance == 1 else f"{move.chance:.0%} to succeed"
+        return f"{percent(move.chance)} to be accurate"
+    return "no roll needed" if move.chance == 1 else f"{percent(move.chance)} to succeed"
 
 
 def _is_team_mate(g: Any, square: int) -> bool:
@@ -87,9 +88,12 @@ def _is_team_mate(g: Any, square: int) -> bool:
     return bool(p != NOBODY and g["players"][p]["side"] == g["side"] and g["players"][p]["up"])
 
 
+def _has_ball(g: Any) -> bool:
+    return bool(g["carried"] and g["ball"] == g["players"][g["active"]]["square"])
+
+
 def _errand(g: Any, square: int) -> str:
-    holding = g["carried"] and g["ball"] == g["players"][g["active"]]["square"]
-    if holding and coordinates(square)[0] == (1 if g["side"] == HOME else g["width"] - 2):
+    if _has_ball(g) and coordinates(square)[0] == (1 if g["side"] == HOME else g["width"] - 2):
         return "Score a touchdown"
     return "Pick up the ball" if square == g["ball"] and not g["in_air"] else "Move here"
 
@@ -109,14 +113,60 @@ def _reachable(games: Array, first: tuple[int, ...]) -> Json:
     return {"title": who(g, g["active"]), "squares": shown, "throws": throws}
 
 
-def preview(games: Array, action: int) -> Json:
-    """What a player could do after a declaration, which rolls no dice."""
-    if not any(action == legal and kind >= Action.START_MOVE for legal, kind, _ in _legal(games)):
-        raise InputError(f"action {action} is not a legal declaration now")
+def _why_not(g: Any, is_up: bool, has_begun: bool) -> str:
+    """Why the active player cannot act on an opponent, standing or not."""
+    needed = Declared.BLITZ if is_up else Declared.FOUL
+    name, deed = DECLARATIONS[needed][0], "hit" if is_up else "foul"
+    if g["declared"] == needed:
+        return "a blitz has only one block" if is_up and g["has_blocked"] else "he is out of reach"
+    if g["spent"][needed]:
+        return f"that takes a {ONCE_A_TURN[needed]}, and the team has none left this turn"
+    if has_begun:
+        return f"to {deed} him, {name} had to be chosen before the first step"
+    return f"to {deed} him, choose {name} first"
+
+
+def _refusals(g: Any, offered: list[Json], has_begun: bool) -> list[Json]:
+    """Something to say for each opponent who is no target."""
+    taken = [choice["at"] for choice in offered]
+    return [
+        _square(square, f"{who(g, p)}: {_why_not(g, up, has_begun)}", [], "refusal")
+        for p, (square, side, up) in enumerate(g["players"][["square", "side", "up"]].tolist())
+        if square and side != g["side"] and coordinates(square) not in taken
+    ]
+
+
+def _declared(games: Array, action: int) -> Array:
     games = copied(games)
     engine.play(games, ONLY, ONLY + action)
-    can_stand = any(kind == Action.STAND_UP for _, kind, _ in _legal(games))
-    return _reachable(games, (action,)) | {"stand": [action, int(Action.STAND_UP)] if can_stand else None}
+    return games
+
+
+def _cost(g: Any) -> str:
+    """Of a declaration that the team has once a turn."""
+    if not (name := ONCE_A_TURN.get(g["declared"])):
+        return ""
+    lacks_ball = g["declared"] in (Declared.PASS, Declared.HANDOFF) and not _has_ball(g)
+    return "He does not have the ball. " * lacks_ball + f"His first step spends the team's {name} for this turn."
+
+
+def preview(games: Array, action: int) -> Json:
+    """What a player could do after a declaration, which rolls no dice. One who may move may block instead."""
+    legal = {(kind, square): one for one, kind, square in _legal(games) if kind >= Action.START_MOVE}
+    if action not in legal.values():
+        raise InputError(f"action {action} is not a legal declaration now")
+    (kind, square), after = decoded(games, action), _declared(games, action)
+    g, view = after[0], _reachable(after, (action,))
+    if kind == Action.START_MOVE and (block := legal.get((Action.START_BLOCK, square))):
+        view["squares"] += _reachable(_declared(games, block), (block,))["squares"]
+    for choice in view["squares"] if (name := ONCE_A_TURN.get(g["declared"])) else ():
+        choice["label"] += f", and spends the team's {name}" * (choice["kind"] == "move")
+    can_stand = any(kind == Action.STAND_UP for _, kind, _ in _legal(after))
+    return view | {
+        "stand": [action, int(Action.STAND_UP)] if can_stand else None,
+        "warning": _cost(g),
+        "refusals": _refusals(g, view["squares"], False),
+    }
 
 
 def _declarations(games: Array) -> list[Json]:
@@ -141,7 +191,10 @@ def _going_on(games: Array) -> Json:
         if square and side == g["side"] and not used and p != g["active"] and coordinates(square) not in taken:
             text = f"Finish, and choose {who(g, p)}"
             view["squares"].append(_square(square, text, [int(Action.END_PLAYER_TURN)], "player", piece=p))
-    return view | {"help": f"{guide if taken else 'He can do no more.'} When he is done, finish or choose another."}
+    return view | {
+        "help": f"{guide if taken else 'He can do no more.'} When he is done, finish or choose another.",
+        "refusals": _refusals(g, view["squares"], True),
+    }
 
 
 def _aim(g: Any) -> str:
@@ -158,6 +211,8 @@ def _question(g: Any) -> tuple[str, str]:
     if g["prompt"] == Prompt.REROLL:
         falls = g["rolling"] in (Task.GO_FOR_IT, Task.DODGE)
         stake = "he falls and your turn ends" if falls else "the ball goes astray, which may end your turn"
+        if may_fumble(g) or g["rolling"] == Task.PICK_UP:
+            stake = f"he {'fumbles' if may_fumble(g) else 'drops'} the ball and your turn ends"
         return f"{subject} failed his {ROLLS[g['rolling']]}. Roll again?", f"If you accept it, {stake}."
     if g["prompt"] == Prompt.TURN:
         guide = f"{_aim(g)} Each player may act once, and a failed roll ends the turn."

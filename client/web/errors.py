@@ -1,6 +1,15 @@
-"""Failures that have an HTTP status of their own."""
+"""Failures that have an HTTP status of their own, and plain words for those of other libraries."""
+
+import re
 
 from scrimmage.errors import InputError, ScrimmageError
+
+_GRPC = (
+    "socket closed|stream removed|failed to connect|connection re|cancell|goaway|unavailable|ping timeout|end of tcp"
+)
+_LOST = re.compile(
+    rf" (was disconnected: |cannot be reached: |(?<=\d )failed: .*({_GRPC})).*", re.DOTALL | re.IGNORECASE
+)
 
 
 class MissingError(InputError):
@@ -15,3 +24,10 @@ class StaleError(InputError):
 
 class BusyError(ScrimmageError):
     http_status = 429
+
+
+def plainly(error: Exception) -> str:
+    """Without gRPC's account of a lost connection, or the number of a system error."""
+    if isinstance(error, OSError) and error.filename:
+        return f"cannot read {error.filename}: {error.strerror}"
+    return _LOST.sub(" has stopped, or cannot be reached", str(error))

@@ -16,8 +16,11 @@ from ..services.processes import compile_once
 from ..signals import run_until_stopped
 from ..tasks import background
 from .app import create_app
-from .games import POLL_SECONDS, Lobby
+from .catalogue import Catalogue
+from .comparison import Comparison
+from .games import POLL_SECONDS
 from .library import Library
+from .lobby import Lobby
 from .services import Services
 
 MAX_CONNECTIONS = 256
@@ -48,8 +51,10 @@ async def _serve(listener: socket.socket, library: Library, deployment: Deployme
     host = LOOPBACK if ipaddress.ip_address(bound).is_unspecified else bound
     services = Services(deployment)
     lobby = Lobby(library, services, abandon_seconds)
+    catalogue = Catalogue(library)
+    comparison = Comparison(library, catalogue, services)
     config = uvicorn.Config(
-        create_app(library, services, lobby, [host, LOOPBACK, "localhost"]),
+        create_app(library, services, lobby, catalogue, comparison, [host, LOOPBACK, "localhost"]),
         lifespan="off",
         ws="none",
         proxy_headers=False,
@@ -60,7 +65,11 @@ async def _serve(listener: socket.socket, library: Library, deployment: Deployme
     server = uvicorn.Server(config)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, server.handle_exit)  # uvicorn raises the signal again once it has stopped
-    async with background([services.keep(), lobby.sweep()]), contextlib.aclosing(lobby):
+    async with (
+        background([services.keep(), lobby.sweep()]),
+        contextlib.aclosing(lobby),
+        contextlib.aclosing(comparison),
+    ):
         click.echo(f"Open http://{host}:{port} in a browser. Ctrl-C stops.")
         await server.serve([listener])
 

@@ -6,7 +6,10 @@ import contextlib
 from scrimmage.errors import ScrimmageError
 from scrimmage.settings.deployment import Deployment, Service
 
+from .. import clock
 from ..services.fleet import Fleet, enlist
+
+RECONNECT_SECONDS = 2  # longer than a channel's pause between two tries
 
 
 class Services:
@@ -21,7 +24,16 @@ class Services:
             started = asyncio.get_running_loop().create_future()
             await self._requests.put((wanted, started))
             await asyncio.shield(started)
+        await self._reconnect([*wanted, Service.ORCHESTRATOR])
         return self._fleet
+
+    async def _reconnect(self, services: list[Service]) -> None:
+        """A channel refuses calls until its next try, even if its service is back. One still down fails its caller."""
+        channels = [self._fleet.channel(address) for service in services for address in self._fleet.addresses[service]]
+        with contextlib.suppress(TimeoutError):
+            async with clock.timeout(RECONNECT_SECONDS):
+                for channel in channels:
+                    await channel.channel_ready()
 
     async def keep(self) -> None:
         """Start what is asked for, and keep it up until cancelled. The services outlive the game that asked."""

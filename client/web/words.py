@@ -49,6 +49,7 @@ DECLARATIONS = {
     Declared.FOUL: ("Foul", "Choose a fallen opponent to kick, at the risk of being sent off. Once a turn."),
     Declared.HANDOFF: ("Hand off", "Choose a team-mate to run to and give the ball, if he has it. Once a turn."),
 }
+ONCE_A_TURN = {Declared.BLITZ: "blitz", Declared.PASS: "pass", Declared.FOUL: "foul", Declared.HANDOFF: "hand-off"}
 # A label and an explanation.
 BUTTONS = {
     Action.START_GAME: ("Start the game", ""),
@@ -81,6 +82,11 @@ _AT_A_SQUARE = {
     Action.HANDOFF: "Hand off to {}",
     Action.SELECT_PLAYER: "Choose {}",
 }
+
+
+def percent(chance: float) -> str:
+    """Only a certainty is 0% or 100%."""
+    return "under 1%" if 0 < chance < 0.005 else "over 99%" if 0.995 <= chance < 1 else f"{chance:.0%}"
 
 
 def number(g: Any, p: int) -> int:

@@ -23,11 +23,27 @@ export const problem = (error) => h("p", { class: "problem", role: "alert" }, h(
 export const card = (title, ...children) => h("section", { class: "card" }, title && h("h2", {}, title), children);
 export const field = (label, control) => h("label", { class: "field" }, h("span", {}, label), control);
 export const count = (number) => Math.round(number).toLocaleString("en");
-export const percent = (share) => `${Math.round(100 * share)}%`;
 export const figure = (number) => number.toLocaleString("en", { maximumSignificantDigits: 4 });
 export const gameName = ({ game, size }) =>
   ({ rps: "Rock-paper-scissors", bloodbowl: `Blood Bowl, ${size} a side` })[game] ?? game;
-export const isPlayable = ({ game }) => game === "rps" || game === "bloodbowl";
+export const warning = (text) => h("p", { class: "warning" }, text);
+
+// Only all is 100% and only none is 0%, so it takes more digits as it nears them.
+export function percent(share) {
+  const gap = Math.min(share, 1 - share);
+  const digits = gap > 0 && gap <= 0.005 ? Math.min(6, Math.ceil(-Math.log10(100 * gap))) : 0;
+  return `${(100 * share).toFixed(digits)}%`;
+}
+
+// Replace an element's children only if they differ, so that a refresh never swallows a click or takes the focus.
+export function arrange(element, children) {
+  const isSame = children.length === element.children.length && children.every((c, i) => c === element.children[i]);
+  return isSame ? element : fill(element, children);
+}
+
+export function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
 
 // `options` are pairs of a value and its label. The choice is kept if it is still among them.
 export function setOptions(select, options, chosen = select.value) {

@@ -1,13 +1,24 @@
 // The pitch as a drawing: players, the ball, the squares on offer and an agent's options. It knows no rules.
-import { fill, h, percent, svg } from "./dom.js";
+import { fill, h, svg } from "./dom.js";
 
 const CELL = 40;
 const CROP = 0.3; // of the crowd's squares
 const MAX_CELL_PIXELS = 110;
+const ODDS_PIXELS = 12; // the least height of the numbers on squares
 const TEAMS = ["Blue", "Red"];
 const narrow = matchMedia("(max-width: 700px)");
 
-const risk = (chance) => (chance >= 0.995 ? "safe" : chance >= 0.66 ? "fair" : "risky");
+const risk = (chance) => (chance === 1 ? "safe" : chance >= 0.66 ? "fair" : "risky");
+const odds = (chance) => (chance > 0 && chance < 0.005 ? "<1" : Math.min(99, Math.round(100 * chance)));
+
+// From one of some points, which are in reading order, the index of the one that an arrow key leads to.
+function neighbour(points, from, key) {
+  const [x, y] = points[from];
+  if (key === "ArrowLeft" || key === "ArrowRight") return from + (key === "ArrowLeft" ? -1 : 1);
+  const ahead = points.filter(([, other]) => (key === "ArrowUp" ? other < y : other > y));
+  const cost = ([across, down]) => 2 * Math.abs(across - x) + Math.abs(down - y);
+  return points.indexOf(ahead.sort((a, b) => cost(a) - cost(b))[0]);
+}
 
 export class Pitch {
   #setting;
@@ -23,6 +34,14 @@ export class Pitch {
     this.caption = h("p", { class: "caption", "aria-live": "polite" });
     this.#build();
     narrow.addEventListener("change", () => this.#rebuild(), { signal });
+    new ResizeObserver(() => this.#fitOdds()).observe(this.drawing);
+  }
+
+  // However small the squares are, their numbers stay legible. The percent sign goes when there is no room for it.
+  #fitOdds() {
+    const size = Math.min(0.7 * CELL, Math.max(12, ODDS_PIXELS / (this.drawing.getScreenCTM()?.a || 1)));
+    this.drawing.style.setProperty("--odds", `${size}px`);
+    this.drawing.classList.toggle("dense", size > 0.4 * CELL);
   }
 
   // On a phone a long pitch stands upright.
@@ -137,22 +156,49 @@ export class Pitch {
   #target(offer, choose) {
     let isFinger = false;
     const onclick = () => {
+      if (offer.kind === "refusal") this.#point(offer);
       if (!isFinger || !offer.trail || this.#armed === offer) return choose(offer);
       this.#armed = offer;
       this.#point(offer, ". Tap again to do it.");
     };
     return this.#box(...offer.at, 1, 1, {
       role: "button",
-      tabindex: 0,
+      tabindex: -1,
       "aria-label": offer.label,
       "data-kind": offer.kind,
       onclick,
       onpointerdown: ({ pointerType }) => (isFinger = pointerType === "touch"),
       onkeydown: (event) => ["Enter", " "].includes(event.key) && (event.preventDefault(), choose(offer)),
-      onfocus: () => this.#point(offer),
+      onfocus: ({ target }) => target.matches(":focus-visible") && this.#point(offer),
       onpointerenter: ({ pointerType }) => pointerType === "touch" || this.#point(offer),
       onpointerleave: ({ pointerType }) => pointerType === "touch" || this.#point(null),
     });
+  }
+
+  // The squares are one stop for the Tab key, and the arrow keys move among them.
+  #offerTargets(offers, choose, selected) {
+    const centre = ({ at }) => this.#centre(at);
+    const sorted = offers.toSorted((a, b) => centre(a)[1] - centre(b)[1] || centre(a)[0] - centre(b)[0]);
+    const [points, targets] = [sorted.map(centre), sorted.map((offer) => this.#target(offer, choose))];
+    targets.forEach((target, i) =>
+      target.addEventListener("keydown", (event) => {
+        if (!event.key.startsWith("Arrow")) return;
+        event.preventDefault();
+        const next = targets[neighbour(points, i, event.key)] ?? target;
+        [target.tabIndex, next.tabIndex] = [-1, 0];
+        next.focus();
+      }),
+    );
+    const { players, active, ball } = this.#shown.frame;
+    const [x, y] = players[selected] ?? players[active] ?? ball ?? [this.#setting.width / 2, this.#setting.height / 2];
+    const distances = sorted.map(({ at, kind }) => (kind === "refusal" ? Infinity : Math.hypot(at[0] - x, at[1] - y)));
+    targets[distances.indexOf(Math.min(...distances))]?.setAttribute("tabindex", 0);
+    fill(this.#layers.targets, targets);
+  }
+
+  // The square at which the keyboard enters the pitch.
+  get entrance() {
+    return this.#layers.targets.querySelector("[tabindex='0']:not([data-kind=refusal])");
   }
 
   // Highlight squares, and call `choose` with the one that is chosen. `selected` is a piece to single out.
@@ -169,13 +215,11 @@ export class Pitch {
       );
     const { players, ball } = this.#shown.frame;
     const taken = new Set([...players, ball ?? []].map((thing) => String(thing.slice(0, 2))));
-    const label = (offer) => this.#text(offer.at, percent(offer.chance), {}, taken.has(String(offer.at)) ? 14 : 0);
-    fill(this.#layers.shades, offers.map(shade));
-    fill(this.#layers.labels, offers.filter(({ chance }) => chance < 0.995).map(label));
-    fill(
-      this.#layers.targets,
-      offers.map((offer) => this.#target(offer, choose)),
-    );
+    const label = ({ at, chance }) =>
+      this.#text(at, [String(odds(chance)), svg("tspan", {}, "%")], {}, taken.has(String(at)) ? 14 : 0);
+    fill(this.#layers.shades, offers.filter(({ kind }) => kind !== "refusal").map(shade));
+    fill(this.#layers.labels, offers.filter(({ chance }) => chance < 1).map(label));
+    this.#offerTargets(offers, choose, selected);
     this.#point(null);
   }
 

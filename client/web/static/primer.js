@@ -26,10 +26,26 @@ const POINTS = [
       "Team-mates next to the opponent improve the odds.",
   ],
   [
+    "Pass and hand off.",
+    "Once a turn the carrier may run and then throw the ball, and once a turn he may run and hand it to a team-mate " +
+      "next to him. Either needs a catch, and the turn ends if no team-mate is left holding the ball.",
+  ],
+  [
+    "Foul.",
+    "Once a turn a player may run up to a fallen opponent and kick him. On a double the referee sends him off, " +
+      "and the turn ends.",
+  ],
+  [
+    "Say so first.",
+    "Blitz, Pass, Hand off and Foul must be chosen before the player's first step. " +
+      "That step spends it for the turn, whether or not he goes through with it.",
+  ],
+  [
     "The pieces.",
     "B is a Blitzer (fights well), T a Thrower (handles the ball), C a Catcher (fast, weak) and L a Lineman. " +
       "A flat piece has fallen, and a faded one has had its go.",
   ],
+  ["By keyboard.", "The arrow keys move among the squares on offer, Enter chooses one, and Tab leads to the buttons."],
 ];
 
 export const primer = () =>

@@ -1,5 +1,5 @@
 // The kept games, and matching two players.
-import { card, count, field, figure, fill, gameName, h, isPlayable, link, problem, setOptions } from "./dom.js";
+import { card, count, field, figure, fill, gameName, h, link, problem, setOptions } from "./dom.js";
 import { lineUp } from "./lineup.js";
 import { get, send } from "./server.js";
 
@@ -27,25 +27,30 @@ function item(replay) {
 }
 
 export async function replays(root, query, signal) {
-  const { runs } = await get("runs");
+  const { runs, bots } = await get("runs");
   const loose = await get("replays").catch(() => []);
   const name = query.get("run") ?? (loose.length ? "." : (runs.find((run) => !run.damage)?.name ?? "."));
-  const run = runs.find((run) => run.name === query.get("run") && isPlayable(run));
-  const sources = [[".", "Matches and your games"], ...runs.map(({ name }) => [name, `run ${name}`])];
+  const run = runs.find((run) => run.name === query.get("run") && run.seats);
+  const folders = runs.filter((run) => !run.link && run.name !== ".");
+  const sources = [[".", "Matches and your games"], ...folders.map(({ name }) => [name, `run ${name}`])];
   const onchange = ({ target }) => (location.hash = link("replays", { run: target.value }));
   const list = h("ul", { class: "list" });
   const form = lineUp({
+    name: "match",
     runs,
+    bots,
     run,
     seats: [
-      ["home", "Blue", run ? `run:${run.name}` : "champion"],
+      ["home", "Blue", "champion"],
       ["away", "Red", "heuristic"],
     ],
     action: "Play a match and watch it",
     waiting: "Playing. The first match takes a few seconds more, while the agents start.",
     async submit(values) {
-      const { replay } = await send("matches", values);
-      if (!signal.aborted) location.hash = link("replay", { name: replay });
+      const { replay, warnings } = await send("matches", values);
+      if (signal.aborted) return;
+      location.hash = link("replay", { name: replay });
+      history.replaceState({ warnings }, "");
     },
   });
   const source = field("Show", setOptions(h("select", { name: "source", onchange }), sources, name));

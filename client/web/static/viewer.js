@@ -1,5 +1,6 @@
 // Watching a replay: play, pause, step and scrub, what a learned agent thinks, and saving a GIF.
-import { card, field, figure, fill, h, percent, problem, setOptions, svg } from "./dom.js";
+import { card, field, figure, fill, h, percent, problem, setOptions, svg, warning } from "./dom.js";
+import { remembered } from "./memory.js";
 import { foldedPrimer } from "./primer.js";
 import { address, get, request } from "./server.js";
 import { dwell, Stage } from "./stage.js";
@@ -93,11 +94,25 @@ function exporter(name, last, current) {
   return h("details", { class: "card", ontoggle }, h("summary", {}, "Save as a GIF"), form, status);
 }
 
+// Above the slider: a button for each touchdown and turnover, which goes to it.
+function marks(frames, seek) {
+  const mark = ({ kind, side, text }, move) => {
+    const label = `Move ${move}. ${text}`;
+    const looks = { class: `mark ${kind} side-${side}`, title: label, "aria-label": label };
+    const element = h("button", { ...looks, tabindex: kind === "score" ? 0 : -1, onclick: () => seek(move) });
+    element.style.left = `${(100 * move) / (frames.length - 1)}%`;
+    return element;
+  };
+  return frames.map(({ lines = [] }, move) =>
+    lines.filter(({ kind }) => kind === "score" || kind === "turnover").map((line) => mark(line, move)),
+  );
+}
+
 // A game that draws itself is shown as the GIF of its own renderer.
-async function animation(root, name, { game, names }, score, signal) {
+async function animation(root, name, { game, names }, score, warnings, signal) {
   const title = names.map((player, seat) => `${player} (return ${figure(score[seat])})`).join(" against ");
   const view = h("div", { class: "stack" }, h("p", { class: "quiet busy" }, "Drawing."));
-  fill(root, card(title, h("p", { class: "quiet" }, game), view));
+  fill(root, card(title, h("p", { class: "quiet" }, game), warnings, view));
   try {
     const src = URL.createObjectURL(await (await request(address("replay.gif", { name }))).blob());
     signal.addEventListener("abort", () => URL.revokeObjectURL(src));
@@ -114,7 +129,8 @@ export async function viewer(root, query, signal) {
   fill(root, h("p", { class: "quiet busy" }, "Opening the replay."));
   const { setting, frames, learned, truncated, score } = await get("replay", { name });
   if (signal.aborted) return;
-  if (!frames) return animation(root, name, setting, score, signal);
+  const warnings = (history.state?.warnings ?? []).map(warning); // of the match that has just been played
+  if (!frames) return animation(root, name, setting, score, warnings, signal);
   const [stage, last] = [new Stage(setting, signal), frames.length - 1];
   const thoughts = learned && new Thoughts(name, setting.names, stage.pitch, () => show(index));
   let [index, timer] = [0, null];
@@ -128,7 +144,7 @@ export async function viewer(root, query, signal) {
     oninput: () => seek(+slider.value),
   });
   const place = h("span", { class: "place" });
-  const speed = setOptions(h("select", { "aria-label": "Speed" }), SPEEDS, 1);
+  const speed = remembered("speed", setOptions(h("select", { "aria-label": "Speed" }), SPEEDS, 1));
   const stepper = (label, by) => labelled(h("button", { class: "icon", onclick: () => seek(index + by) }), label);
 
   function show(move) {
@@ -165,7 +181,7 @@ export async function viewer(root, query, signal) {
     const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     if (event.altKey || event.metaKey) return;
     if (by && !event.target.matches("input, select")) seek(index + by);
-    else if (event.key === " " && event.target.matches("body, .controls button, .controls input")) {
+    else if (event.key === " " && event.target.matches("body, .controls .icon, .controls input")) {
       event.preventDefault();
       toggle.focus();
       toggle.click();
@@ -180,15 +196,15 @@ export async function viewer(root, query, signal) {
     stepper("Step back", -1),
     toggle,
     stepper("Step forward", 1),
-    slider,
+    h("div", { class: "track" }, h("div", { class: "marks" }, marks(frames, seek)), slider),
     place,
     speed,
   );
   const extras = stage.pitch && [exporter(name, last, () => index), foldedPrimer()];
-  const side = h("aside", {}, thoughts?.element, stage.log, extras);
+  const side = h("aside", {}, warnings, thoughts?.element, stage.log.element, extras);
   fill(
     root,
-    h("div", { class: "arena watching" }, stage.board, h("div", { class: "dock" }, stage.caption, controls), side),
+    h("div", { class: "arena watching" }, stage.board, h("div", { class: "dock" }, stage.captions, controls), side),
   );
   seek(0);
   if (!matchMedia("(prefers-reduced-motion: reduce)").matches) resume();
