@@ -184,6 +184,7 @@ def test_on_a_phone_the_odds_are_legible_and_a_failed_dodge_is_seen(browser, sit
         size = "text => parseFloat(getComputedStyle(text).fontSize) * text.getScreenCTM().a"
         assert page.locator(".labels text").first.evaluate(size) > 11.9
         assert not scrolls_sideways(page)
+        expect(page.get_by_role("button", name="Hand off", exact=True)).to_be_in_viewport(ratio=0.99)
         y, x = (40 * place for place in scrum[2]["at"])  # the pitch stands upright
         square = page.locator(f".targets [x='{x}'][y='{y}']")
         square.tap()

@@ -171,6 +171,9 @@ def test_a_sweep_is_shown_as_groups_with_bands_a_legend_and_zoom(page):
     expect(page.locator("#evaluations tr")).to_have_count(2)
     chart = page.locator("#evaluations [data-curve=win_rate]")
     expect(chart.locator(".legendtext")).to_have_text([f"learner.learning_rate={rate} (3 seeds)" for rate in WINS])
+    chart.scroll_into_view_if_needed()
+    expect(chart.locator(".legend")).to_be_in_viewport(ratio=0.9)  # which counts what the chart's edge cuts off
+    expect(chart.get_by_label("Zoom in").locator("path")).to_be_in_viewport(ratio=0.9)
     (traces,) = charts(page, "evaluations", 1).values()
     for band, line, seeds in zip(traces[::2], traces[1::2], WINS.values(), strict=True):
         assert line["y"] == pytest.approx([statistics.mean(wins) / 40 for wins in zip(*seeds, strict=True)])

@@ -6,6 +6,7 @@ const DASHES = ["solid", "dash", "dot", "dashdot"];
 const GRID = "#2c333d";
 const [PLOT_PIXELS, LEGEND_ROW_PIXELS, LETTER_PIXELS] = [250, 20, 6.6];
 const TOOLS = [["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "resetScale2d"]];
+const LOWER_LEFT = { x: 0, y: 0, xref: "container", yref: "container", xanchor: "left", yanchor: "bottom" };
 const finger = matchMedia("(pointer: coarse)");
 let loading;
 
@@ -55,7 +56,7 @@ async function draw(element, { key, share, lines }) {
     font: { color: "#a3adba", family: "system-ui, sans-serif" },
     modebar: { bgcolor: "transparent", color: "#a3adba", activecolor: "#f2a33c" },
     showlegend: true,
-    legend: { x: 0, y: 0, xref: "container", yref: "container", yanchor: "bottom", tracegroupgap: 0, maxheight: legend },
+    legend: { ...LOWER_LEFT, tracegroupgap: 0, maxheight: legend },
     hoverlabel: { namelength: -1 },
     xaxis: { ...axis, title: { text: "Steps (decisions learned from)", standoff: 6 }, rangemode: "tozero" },
     yaxis: { ...axis, ...(share ? { range: [0, 1.03], tickformat: "~%", hoverformat: ".2%" } : { hoverformat: ".4~g" }) },

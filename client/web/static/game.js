@@ -130,7 +130,8 @@ class Match {
     const { buttons, parts } = this.#state.prompt;
     const menus = parts?.map((options, i) => setOptions(h("select", { "aria-label": `Part ${i + 1}` }), options));
     if (menus) return [menus, choice({ label: "Play" }, () => this.#order(menus.map(({ value }) => Number(value))))];
-    return buttons.map((button) => choice(button, () => this.#order(button.plan), { class: button.final && "final" }));
+    const looks = ({ final }) => ({ class: final ? "final" : this.stage.picture && "numbered" });
+    return buttons.map((button) => choice(button, () => this.#order(button.plan), looks(button)));
   }
 
   // `view` has squares, and perhaps `throws`, which take their place while the person aims at an empty one.
