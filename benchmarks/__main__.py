@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from . import engine, environments, forward, rps, soak, training
+from . import engine, environments, forward, plugins, rps, soak, training
 from .harness import SCRIMMAGE, Bench, Figure, at_most
 
 
@@ -34,6 +34,7 @@ ROWS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "cheetah": environments.cheetah,
     "breadth": environments.breadth,
     "connect-four": environments.connect_four,
+    "plugins": plugins.plugins,
 }
 SOAKS = {"soak-rps": soak.soak_rps, "soak-bloodbowl": soak.soak_blood_bowl}
 
