@@ -60,9 +60,10 @@ class ReturnScale(Scale):
     def forward(self, standardised: Tensor) -> Tensor:
         return torch.addcmul(self.mean, standardised, self.deviation)
 
-    def update(self, last: nn.Linear) -> None:
+    def update(self, last: nn.Linear | None = None) -> None:
         mean, deviation = self.mean, self.deviation
         self._move()
         self.deviation = torch.maximum(self.variance.sqrt(), 0.01 * self.mean.abs()).clamp(min=1e-4)
-        last.weight.data *= deviation / self.deviation
-        last.bias.data = (last.bias.data * deviation + mean - self.mean) / self.deviation
+        if last is not None:
+            last.weight.data *= deviation / self.deviation
+            last.bias.data = (last.bias.data * deviation + mean - self.mean) / self.deviation

@@ -1,12 +1,13 @@
 """The commands as Python functions. Each works on a thread of its own, so its caller may have an event loop."""
 
 import asyncio
+import contextlib
 import contextvars
 import json
 import os
 import threading
 import time
-from collections.abc import Callable, Coroutine, Iterable, Mapping
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -33,7 +34,7 @@ Place = str | os.PathLike[str]
 POLL_SECONDS = 0.1  # Python sees an interrupt only between waits
 
 
-class Record(dict[str, Any]):
+class Figures(dict[str, Any]):
     """What a command prints with `--json`, whose keys are attributes too."""
 
     def __getattr__(self, name: str) -> Any:
@@ -47,14 +48,14 @@ class Record(dict[str, Any]):
 
 
 @dataclass(frozen=True)
-class Run:
+class TrainedRun:
     """A run that `train` has ended. It stands for its folder wherever a path or a player is wanted."""
 
     path: Path
     steps: int
     games: int
     seconds: float
-    evaluation: Record | None  # of its last policy
+    evaluation: Figures | None  # of its last policy
     campaign: Campaign = field(repr=False)
 
     def __fspath__(self) -> str:
@@ -121,10 +122,26 @@ def _begin(caller: str, files: Place | Iterable[Place], **limits: Any) -> _Limit
             f"{caller}() was called while a plug-in was being loaded. Put the call under "
             '`if __name__ == "__main__":`, or in a notebook cell that registers nothing'
         )
-    registry.refresh()
-    registry.use(*([files] if isinstance(files, str | os.PathLike) else files))
+    registry.renew(*([files] if isinstance(files, str | os.PathLike) else files))
     whole = {key: int(value) for key, value in limits.items() if isinstance(value, float) and value.is_integer()}
     return validate(_Limits, limits | whole, caller)
+
+
+def _player(player: Place) -> str:
+    if not isinstance(player, str | os.PathLike):
+        raise InputError(f"a player is a name, a run or a path, not {player!r:.60}; register a function as a bot")
+    return os.fspath(player)
+
+
+@contextlib.contextmanager
+def _hinting() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        if registry.HOW in str(error):
+            how = "plugins=FILE, or a decorator of scrimmage.register at the top level of a script or a cell"
+            error.args = (f"{error}. From Python, use {how}",)
+        raise
 
 
 def _plain(value: Any) -> Any:
@@ -149,6 +166,7 @@ def _rules(rules: Mapping[str, Any], changes: Mapping[str, Any] | None) -> dict[
     return campaigns.with_changes(given, _changes(changes or {}))
 
 
+@_hinting()
 def train(
     campaign: Place | None = None,
     *,
@@ -159,7 +177,7 @@ def train(
     minutes: float | None = None,
     set: Mapping[str, Any] | None = None,
     plugins: Place | Iterable[Place] = (),
-) -> Run:
+) -> TrainedRun:
     """As `scrimmage train`. `set` changes the campaign's keys, as in {"learner.hidden": 64}.
 
     An interrupt saves the run, and is then raised.
@@ -174,11 +192,12 @@ def train(
     chosen = campaigns.with_stopping_rule(chosen, given.steps, given.minutes)
     outcome = _run(lambda stop: runner.train(chosen, campaigns.stem(name), path, bool(resume), began, stop))
     assert outcome  # as only an interrupt stops it
-    done = Record(outcome.summary())
-    evaluation = done.evaluation and Record(done.evaluation)
-    return Run(Path(done.run), done.steps, done.games, done.seconds, evaluation, outcome.campaign)
+    done = Figures(outcome.summary())
+    evaluation = done.evaluation and Figures(done.evaluation)
+    return TrainedRun(Path(done.run), done.steps, done.games, done.seconds, evaluation, outcome.campaign)
 
 
+@_hinting()
 def evaluate(
     player: Place,
     against: Place | None = None,
@@ -189,14 +208,15 @@ def evaluate(
     set: Mapping[str, Any] | None = None,
     plugins: Place | Iterable[Place] = (),
     **rules: Any,
-) -> Record:
+) -> Figures:
     """As `scrimmage eval`. `rules` are `game` and that game's own options, such as `size`."""
     given = _begin("evaluate", plugins, games=games, seed=seed, concurrency=concurrency)
-    players = os.fspath(player), None if against is None else os.fspath(against)
+    players = _player(player), None if against is None else _player(against)
     work = contest.evaluate(*players, _rules(rules, set), given.games, given.seed or 0, given.concurrency)
-    return Record(_until_stopped(work).summary())
+    return Figures(_until_stopped(work).summary())
 
 
+@_hinting()
 def tournament(
     players: Iterable[Place],
     *,
@@ -206,13 +226,13 @@ def tournament(
     set: Mapping[str, Any] | None = None,
     plugins: Place | Iterable[Place] = (),
     **rules: Any,
-) -> list[Record]:
+) -> list[Figures]:
     """As `scrimmage tournament`: a row for each player, best first. The picture is drawn only if `out` names it."""
     given = _begin("tournament", plugins, games=games, seed=seed)
     if isinstance(players, str | os.PathLike):
         raise InputError(f"tournament() takes a list of players, not {players!r}")
-    texts, picture = [os.fspath(one) for one in players], None if out is None else Path(out).expanduser()
+    texts, picture = [*map(_player, players)], None if out is None else Path(out).expanduser()
     played = _until_stopped(play_tournament(texts, _rules(rules, set), given.games, given.seed or 0, picture))
     if picture:
         played.draw(picture)
-    return [Record(standing.summary()) for standing in played.standings]
+    return [Figures(standing.summary()) for standing in played.standings]

@@ -86,7 +86,7 @@ def _flat(spaces: Spaces, settings: DQN, seeds: Seeds) -> keras.Model:
     return _masked(inputs, values)
 
 
-def _plugged(entry: plugins.Entry, inputs: Facts | Spaces, settings: DQN, seed: int) -> keras.Model:
+def _plugged(entry: plugins.Registration, inputs: Facts | Spaces, settings: DQN, seed: int) -> keras.Model:
     """A plug-in's model takes an option's facts beside its position's, or a flat observation's vector and images."""
     keras.utils.set_random_seed(seed % 2**31)
     with entry.blamed():
@@ -105,7 +105,7 @@ def _plugged(entry: plugins.Entry, inputs: Facts | Spaces, settings: DQN, seed: 
     return keras.Model(own, values[:, 0]) if isinstance(inputs, Facts) else _masked(own, values)
 
 
-def entry_of(settings: DQN) -> plugins.Entry:
+def entry_of(settings: DQN) -> plugins.Registration:
     return plugins.find("network", settings.network, settings.service)
 
 

@@ -11,6 +11,8 @@ from . import champion, plugins
 from .errors import InputError
 from .games.registry import SHOWPIECE, find, kind_of, parse_campaign
 from .learning import Array, policies
+from .learning.batches import FlatBatch
+from .learning.spaces import Spaces
 from .learning.tick import Tick
 from .settings.campaign import Campaign
 
@@ -82,9 +84,12 @@ class TrainedAgent(Agent):
         if (legal := self._translator.legal(seen)) is not None:
             totals = np.bincount(np.asarray(encoder.first_actions(row)), chances, max(legal) + 1)
             return {action: float(totals[action]) for action in legal}
-        ends = np.cumsum(getattr(encoder.inputs, "choices"))[:-1]  # noqa: B009
-        parts = zip(np.split(chances, ends), np.split(batch[2][0], ends), strict=True)
-        tables = [{int(action): float(own[action]) for action in mask.nonzero()[0]} for own, mask in parts]
+        assert isinstance(encoder.inputs, Spaces)
+        assert isinstance(batch, FlatBatch)
+        ends, zeros = np.cumsum(encoder.inputs.choices)[:-1], np.zeros((1, encoder.inputs.dimensions), np.int64)
+        firsts = np.ravel(self._translator.action(zeros, **context))  # a space may count from elsewhere than 0
+        parts = zip(np.split(chances, ends), np.split(batch.mask[0], ends), firsts, strict=True)
+        tables = [{int(first + i): float(own[i]) for i in mask.nonzero()[0]} for own, mask, first in parts]
         return tables if len(tables) > 1 else tables[0]
 
     def value(self, seen: Any, **context: Any) -> float:

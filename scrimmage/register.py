@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from .games.registry import KINDS, find
 from .plugins import sources
-from .plugins.registry import Entry, PluginError, add
+from .plugins.registry import PluginError, Registration, add
 
 T = TypeVar("T", bound=Callable[..., Any])
 
@@ -19,7 +19,7 @@ def _decorator(kind: str, name: str, **traits: Any) -> Callable[[T], T]:
     line = caller.f_lineno
 
     def register(function: T) -> T:
-        add(Entry(kind, name, function, source, line=line, **traits))
+        add(Registration(kind, name, function, source, line=line, **traits))
         return function
 
     return register

@@ -16,7 +16,7 @@ from ..scaling import ObservationScale, ReturnScale, Scale
 
 class Network(nn.Module, ABC):
     distribution: Distribution
-    critic: nn.Module  # ends in a linear layer
+    critic: nn.Module  # ends in a linear layer, if it has any
 
     def __init__(self) -> None:
         super().__init__()
@@ -70,6 +70,6 @@ class Network(nn.Module, ABC):
 
     def rescale(self) -> None:
         if self.returns is not None:
-            self.returns.update([layer for layer in self.critic.modules() if isinstance(layer, nn.Linear)][-1])
+            self.returns.update(*[layer for layer in self.critic.modules() if isinstance(layer, nn.Linear)][-1:])
         if self.observations is not None:
             self.observations.update()

@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+import torch
 from torch import Tensor, nn
 
 from scrimmage.learning.batches import Batch, FlatBatch, OptionBatch
 from scrimmage.learning.encoders import Facts, Inputs, Layers
 from scrimmage.learning.spaces import Spaces
-from scrimmage.plugins import Entry
+from scrimmage.plugins import Registration
 from scrimmage.settings.learners import ActorCritic
 
 from ..distributions import Options, like
@@ -28,18 +29,23 @@ class FlatTensors(NamedTuple):
 
 
 class Plugged(Network):
-    """The module returns the policy's outputs and the values. Its `critic` only lets returns be rescaled."""
+    """The module returns the policy's outputs and the values. With `scale_returns` those are standardised ones."""
 
-    def __init__(self, entry: Entry, inputs: Inputs, settings: ActorCritic) -> None:
+    def __init__(self, entry: Registration, inputs: Inputs, settings: ActorCritic) -> None:
         super().__init__()
         self._entry, self._inputs = entry, inputs
         with entry.blamed():
             module = entry.function(inputs, settings)
         if not isinstance(module, nn.Module):
             raise entry.fault(f"is a {type(module).__name__}, and {settings.algorithm.upper()} needs a torch module")
-        self.module, self.critic = module, nn.Linear(1, 1).requires_grad_(False)
-        nn.init.ones_(self.critic.weight)
-        nn.init.zeros_(self.critic.bias)
+        for part in module.modules():
+            for name, buffer in [*part.named_buffers(recurse=False)]:
+                if not buffer.isfinite().all():  # such as an attention mask, which a checkpoint would refuse
+                    part.register_buffer(name, buffer, persistent=False)
+        if not any(one.requires_grad for one in module.parameters()):
+            raise entry.fault("has no parameters to learn")
+        self.module, self.critic = module, nn.Identity()
+        self.register_buffer("_like", torch.zeros(()), persistent=False)  # the device and the type of its inputs
         if isinstance(inputs, Spaces):
             self.take_spaces(inputs, settings)
         else:
@@ -65,7 +71,9 @@ class Plugged(Network):
         return OptionTensors(seen[:, : inputs.situation], members, options, like(weight, batch.rows)), (len(options),)
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        tensors, shape = self._tensors(batch, next(self.critic.parameters()))
+        tensors, shape = self._tensors(batch, self.get_buffer("_like"))
+        if self.module.training != torch.is_grad_enabled():  # no dropout and no batch statistics while acting
+            self.module.train(torch.is_grad_enabled())
         with self._entry.blamed():
             given = self.module(tensors)
         if not (isinstance(given, tuple | list) and len(given) == 2 and all(isinstance(one, Tensor) for one in given)):
@@ -93,4 +101,3 @@ class Plugged(Network):
 
     def freeze(self) -> None:
         """It stays in float32, as its code may make tensors of its own."""
-        self.eval()

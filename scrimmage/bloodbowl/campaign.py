@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
-from scrimmage.plugins.registry import Entry, add
+from scrimmage.plugins.registry import Registration, add
 from scrimmage.replays import Replay
 from scrimmage.settings.campaign import Campaign, Curriculum
 from scrimmage.settings.learners import ActorCritic, LearnerSettings
@@ -49,7 +49,7 @@ class Rewards(Settings):
 
 
 for _name in Rewards.model_fields:
-    add(Entry("reward", _name, None))  # `rewards.account` computes these together
+    add(Registration("reward", _name, None))  # `rewards.account` computes these together
 
 
 class BloodBowlCurriculum(Curriculum):

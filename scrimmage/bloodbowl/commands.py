@@ -9,6 +9,7 @@ from pathlib import Path
 
 import click
 
+from scrimmage import plugins
 from scrimmage.errors import InputError, ScrimmageError
 
 BOT_BOWL_SIZE = 11
@@ -46,7 +47,10 @@ def _listen(bind: str, port: int) -> socket.socket:
 @click.option("--name", default="Scrimmage", metavar="TEXT", show_default=True, help="Given if the organiser asks.")
 @click.option("--token", default="32", metavar="TEXT", show_default=True, help="What the organiser expects in answers.")
 @click.option("--seed", type=click.IntRange(0, 2**63 - 1), default=0, metavar="N", show_default=True)
-def entry(player: str, port: int, bind: str, name: str, token: str, seed: int) -> None:
+@click.option(
+    "--plugin", "files", multiple=True, metavar="FILE.py", help="Load a file that registers its bot or network."
+)
+def entry(player: str, port: int, bind: str, name: str, token: str, seed: int, files: tuple[str, ...]) -> None:
     """Serve a Bot Bowl entry until Ctrl-C. PLAYER is a run folder, a checkpoint file, random, heuristic or champion."""
     # An organiser waits one second for the port, so it is opened first. A request then waits in its queue.
     with _listen(bind, port) as listener, contextlib.suppress(KeyboardInterrupt):
@@ -55,6 +59,7 @@ def entry(player: str, port: int, bind: str, name: str, token: str, seed: int) -
         from .interop.agent import Competitor
         from .interop.entry import EntryServer
 
+        plugins.use(*files)
         competitor = Competitor(player, seed)
         with contextlib.suppress(InputError):  # a network for another size alone is prepared by its first game
             competitor.prepare(BOT_BOWL_SIZE)

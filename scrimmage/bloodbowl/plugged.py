@@ -10,7 +10,7 @@ import numpy as np
 from scrimmage import plugins
 from scrimmage.compiled.jit import Array, kernel
 from scrimmage.errors import InputError
-from scrimmage.plugins import Entry
+from scrimmage.plugins import Registration
 
 from .bots import Bot
 from .cloning import forked
@@ -36,7 +36,7 @@ def _first_illegal(games: Array, slots: Array, actions: Array) -> int:
     return -1
 
 
-def _choose(entry: Entry, games: Array, slots: Array, seed: int, numbers: Array) -> Array:
+def _choose(entry: Registration, games: Array, slots: Array, seed: int, numbers: Array) -> Array:
     if not len(slots):
         return slots
     with entry.blamed():
@@ -58,7 +58,7 @@ def _choose(entry: Entry, games: Array, slots: Array, seed: int, numbers: Array)
     return actions
 
 
-def as_bot(entry: Entry) -> Bot:
+def as_bot(entry: Registration) -> Bot:
     return functools.partial(_choose, entry)
 
 
@@ -77,7 +77,7 @@ class _Shown(BloodBowlGame):
         return BloodBowlGame(self._games, self._fork(seed))
 
 
-def _values(entry: Entry, count: int, *arguments: Any) -> Array:
+def _values(entry: Registration, count: int, *arguments: Any) -> Array:
     """A number for each of so many games."""
     with entry.blamed():
         given = entry.function(*arguments) if entry.batched else list(map(entry.function, *arguments))

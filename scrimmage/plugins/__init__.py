@@ -3,19 +3,20 @@
 Only a file or a package that this process's operator has named is ever run. A run or a message gives names alone.
 """
 
-from .loading import HOW, find, is_loading, load, offers, refresh, use, variables
-from .registry import Entry, Offer, PluginError
+from .loading import HOW, files, find, is_loading, load, offers, renew, use, variables
+from .registry import Offer, PluginError, Registration
 
 __all__ = [
     "HOW",
-    "Entry",
     "Offer",
     "PluginError",
+    "Registration",
+    "files",
     "find",
     "is_loading",
     "load",
     "offers",
-    "refresh",
+    "renew",
     "use",
     "variables",
 ]

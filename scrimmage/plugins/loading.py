@@ -6,14 +6,14 @@ import itertools
 import os
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 
 from scrimmage.errors import InputError
 from scrimmage.games.registry import environment_ids
 
 from . import sources
-from .registry import ENTRIES, Entry, Offer, PluginError, add, describe
+from .registry import ENTRIES, Offer, PluginError, Registration, add, describe
 from .sources import Source
 
 VARIABLE = "SCRIMMAGE_PLUGINS"
@@ -47,22 +47,29 @@ def _running_code(name: str, path: Path | None) -> Iterator[None]:
         _running.pop()
     for game, spec in environment_ids().items():
         if path and known.get(game) is not spec and ("environment", game, "") not in ENTRIES:
-            add(Entry("environment", game, None, sources.of_file(path)))
+            add(Registration("environment", game, None, sources.of_file(path)))
 
 
 def _run_file(path: Path) -> None:
     """As a module of its package, if it is in one. It can import what is beside it, as a script can."""
     packages = list(itertools.takewhile(lambda folder: (folder / "__init__.py").is_file(), path.parents))
-    if (root := str((packages[-1] if packages else path).parent)) not in sys.path:
-        sys.path.append(root)
-    name = ".".join([*(package.name for package in reversed(packages)), path.stem])
-    name = name if packages else f"_scrimmage_plugin_{path.stem}"  # so that random.py hides no module
+    root = Path.cwd() if path.name.startswith(sources.CELL) else (packages[-1] if packages else path).parent
+    if str(root) not in sys.path:
+        sys.path.append(str(root))
+    package = ".".join(folder.name for folder in reversed(packages))
+    name = f"{package}.{path.stem}" if package else f"_scrimmage_plugin_{path.stem}"  # so random.py hides no module
     spec = importlib.util.spec_from_file_location(name, path)
     if not spec:
         raise InputError(f"the plug-in {path} is not a Python file: its name must end in .py")
-    sys.modules[name] = module = importlib.util.module_from_spec(spec)
-    with _running_code(str(path), path):  # the bytecode cache would miss an edit made within a second
-        exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+    with _running_code(str(path), path):
+        if package:
+            importlib.import_module(package)
+        sys.modules[name] = module = importlib.util.module_from_spec(spec)
+        exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))  # bytecode could be stale
+
+
+def _take_out(paths: Container[Path | None]) -> dict[tuple[str, str, str], Registration]:
+    return {place: ENTRIES.pop(place) for place, one in [*ENTRIES.items()] if one.source and one.source.path in paths}
 
 
 def use(*paths: str | os.PathLike[str]) -> None:
@@ -74,9 +81,7 @@ def use(*paths: str | os.PathLike[str]) -> None:
             except OSError as error:
                 raise InputError(f"cannot read the plug-in {path}: {error.strerror}") from None
             if _files.get(path) != source:
-                for place, entry in [*ENTRIES.items()]:
-                    if entry.source and entry.source.path == path:
-                        del ENTRIES[place]
+                _take_out([path])
                 _run_file(path)
                 _files[path] = source
 
@@ -109,9 +114,33 @@ def load() -> None:
             _loaded.set()
 
 
-def refresh() -> None:
-    """Load anew each file that has been edited."""
-    use(*[path for path in _files if path.exists()])
+def _sources() -> dict[Path, Source]:
+    """Of all that this process has to pass on to its services, in order."""
+    registered = {one.path: one for entry in ENTRIES.values() if (one := entry.source) and one.path}
+    return {path: source for path, source in (_files | registered).items() if path not in _installed}
+
+
+def files() -> list[str]:
+    return [*map(str, _sources()), *map(str, _installed)]
+
+
+def _edited() -> list[Path]:
+    return [path for path, source in _sources().items() if path.exists() and sources.of_file(path) != source]
+
+
+def renew(*paths: str | os.PathLike[str]) -> None:
+    """Load anew what has been edited, and then these files, which replace any earlier one that they clash with."""
+    with _lock:
+        use(*_edited())
+        named = {Path(os.path.expanduser(path)).resolve() for path in paths}  # noqa: PTH111
+        earlier = _take_out(_sources().keys() - named)
+        try:
+            use(*paths)
+        finally:
+            outdone = {entry.source for place, entry in earlier.items() if place in ENTRIES}
+            ENTRIES.update({place: entry for place, entry in earlier.items() if entry.source not in outdone})
+            for path in [path for path, source in _files.items() if source in outdone]:
+                del _files[path]
 
 
 def offers() -> dict[str, Offer]:
@@ -120,7 +149,7 @@ def offers() -> dict[str, Offer]:
     return {entry.key: entry.offer for entry in ENTRIES.values() if entry.source}
 
 
-def find(kind: str, name: str, only: str = "") -> Entry:
+def find(kind: str, name: str, only: str = "") -> Registration:
     if (kind, name, only) not in ENTRIES:
         load()
     if entry := ENTRIES.get((kind, name, only)) or ENTRIES.get((kind, name, "")):
@@ -132,6 +161,8 @@ def find(kind: str, name: str, only: str = "") -> Entry:
 
 def variables() -> dict[str, str]:
     """With which a service that this process starts has the same plug-ins."""
-    registered = [entry.source.path for entry in ENTRIES.values() if entry.source]
-    own = [str(path) for path in [*_files, *registered] if path and path not in _installed]
-    return {VARIABLE: os.pathsep.join(dict.fromkeys([*_named_files(), *own]))} if own else {}
+    if edited := _edited():
+        raise InputError(f"the plug-in {edited[0]} has been edited since this command loaded it")
+    return (
+        {VARIABLE: os.pathsep.join(dict.fromkeys([*_named_files(), *own]))} if (own := [*map(str, _sources())]) else {}
+    )

@@ -52,7 +52,7 @@ def describe(error: BaseException, *files: str, otherwise: str = "") -> str:
 
 
 @dataclass(frozen=True)
-class Entry:
+class Registration:
     kind: str  # "bot", "reward", "network" or "environment"
     name: str
     function: Any
@@ -96,10 +96,10 @@ class Entry:
             raise self.failure(error) from error
 
 
-ENTRIES: dict[tuple[str, str, str], Entry] = {}  # by kind, name and `only`, oldest first
+ENTRIES: dict[tuple[str, str, str], Registration] = {}  # by kind, name and `only`, oldest first
 
 
-def add(entry: Entry) -> None:
+def add(entry: Registration) -> None:
     if entry.source:
         if entry.kind != "environment" and not (isinstance(entry.name, str) and re.fullmatch(NAME, entry.name)):
             raise entry.fault("needs a name of small letters, digits, _ and -, which starts with a letter")

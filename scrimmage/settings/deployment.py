@@ -159,6 +159,8 @@ def _read_file(path: Path) -> dict[str, str]:
             near = nearest(_SHORTENED_KEY.sub(r"\1\3_\4", key), known)
             hint = f"; the nearest valid one is {near.upper()}" if near else ""
             raise InputError(f"{path}: unknown key {key.upper()}{hint}")
+    if (path.parent / "checkpoints").is_dir() and (path.parent / "campaign.toml").is_file():
+        values.pop("scrimmage_plugins", None)  # a run folder may be anyone's, and never chooses code
     return {key: value for key, value in values.items() if key in known}
 
 

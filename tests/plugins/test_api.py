@@ -118,7 +118,7 @@ def test_a_loaded_champion_keeps_a_plan_for_each_game_and_wins():
 
 
 def test_probabilities_are_those_of_acting():
-    champion, game = scrimmage.load("champion", size=3, temperature=2.0), scrimmage.bloodbowl.new_game(3, seed=5)
+    champion, game = scrimmage.load("champion", size=3, temperature=1.0), scrimmage.bloodbowl.new_game(3, seed=5)
     while not (game.prompt.kind.name == "ACTION" and game.round == 2):
         game.play(game.ask("heuristic"))
     chances = champion.probabilities(game)
@@ -156,3 +156,11 @@ def test_a_plug_in_s_network_plays_an_environment_with_no_service(plugin, tmp_pa
     assert length > 100  # random play lasts about 22
     with pytest.raises(InputError, match="not an observation of CartPole-v1"):
         policy.act([1, 2])
+
+
+def test_a_mask_that_no_observation_holds_must_be_passed():
+    player, env = scrimmage.load("random", game="gymnasium:Taxi"), gymnasium.make("Taxi")
+    observation, info = env.reset(seed=0)
+    assert all(info["action_mask"][player.act(observation, mask=info["action_mask"])] for _ in range(20))
+    with pytest.raises(InputError, match="pass its mask"):
+        player.act(observation)

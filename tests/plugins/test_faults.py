@@ -1,6 +1,7 @@
 """What users are told when a plug-in is missing, has changed or fails."""
 
 import json
+import runpy
 
 import pytest
 from support import ROOT, scrimmage
@@ -132,3 +133,46 @@ def test_two_files_cannot_share_a_name(plugin):
     plugins.use(plugin(TERM.format(0)))
     with pytest.raises(InputError, match=r"has the name of one in .*mine.py \(other.py, line 2\)"):
         plugins.use(plugin(TERM.format(0), "other.py"))
+
+
+def test_a_later_call_s_file_replaces_the_one_that_it_clashes_with(plugin):
+    first, second = plugin(TERM.format(1)), plugin(TERM.format(2), "other.py")
+    for file, worth in ((first, 1), (second, 2), (first, 1)):
+        plugins.renew(file)
+        assert plugins.find("reward", "mine").function(None, None, 0) == worth
+        assert plugins.variables() == {"SCRIMMAGE_PLUGINS": str(file)}
+
+
+def test_an_edited_file_is_loaded_anew_and_never_passed_on_unseen(plugin):
+    runpy.run_path(str(plugin(TERM.format(1))))
+    plugin(TERM.format(2))
+    with pytest.raises(InputError, match="has been edited since"):
+        plugins.variables()
+    plugins.renew()
+    assert plugins.find("reward", "mine").function(None, None, 0) == 2
+
+
+def test_a_plug_in_may_be_part_of_a_package(plugin, tmp_path):
+    (tmp_path / "lab").mkdir()
+    (tmp_path / "lab/__init__.py").write_text("from .terms import mine\n")
+    (tmp_path / "lab/sizes.py").write_text("SIZE = 1\n")
+    plugin("from .sizes import SIZE" + TERM.format("SIZE"), "lab/terms.py")
+    assert scrimmage("plugins", "--plugin", "lab/terms.py", cwd=tmp_path)[0].startswith("reward mine")
+
+
+def test_a_run_folder_s_own_variables_name_no_code(plugin, tmp_path):
+    plugin(TERM.format(0))
+    (tmp_path / ".env").write_text("SCRIMMAGE_PLUGINS=mine.py\n")
+    assert "reward mine" in scrimmage("plugins", cwd=tmp_path)[0]
+    (tmp_path / "checkpoints").mkdir()
+    (tmp_path / "campaign.toml").touch()
+    assert not scrimmage("plugins", cwd=tmp_path)[0]
+
+
+def test_an_id_that_is_registered_anew_is_the_one_played(plugin, tmp_path):
+    mine = plugin("""
+        import gymnasium
+        gymnasium.register("CartPole-v1", gymnasium.spec("CartPole-v1").entry_point, max_episode_steps=3)
+    """)
+    arguments = ["--game", "gymnasium:CartPole-v1", "--games", 4, "--plugin", mine, "--json"]
+    assert json.loads(scrimmage("eval", "random", *arguments, cwd=tmp_path)[0])["mean_return"] == 3

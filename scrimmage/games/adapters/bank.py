@@ -15,6 +15,7 @@ from gymnasium import Space
 from scrimmage import plugins
 from scrimmage.errors import InputError
 from scrimmage.learning import Array
+from scrimmage.plugins.registry import describe
 from scrimmage.settings.validation import nearest
 
 from .campaign import Task
@@ -33,8 +34,9 @@ class EpisodeError(Exception):
 
 
 def cause_of(error: Exception) -> str:
+    """With its place in a plug-in, or else where it was raised."""
     frame = traceback.extract_tb(error.__traceback__)[-1]
-    return f"{type(error).__name__}: {error} ({Path(frame.filename).name}, line {frame.lineno})"
+    return describe(error, *plugins.files(), otherwise=f"{Path(frame.filename).name}, line {frame.lineno}")
 
 
 @contextlib.contextmanager
@@ -65,8 +67,7 @@ def registered(task: Task, *registries: Iterable[str]) -> str:
         found = [name for name in found if wanted in (low := name.lower().replace("_v", "-v"), low.rpartition("-v")[0])]
         return task.id if task.id in found else max(found, key=lambda name: (len(name), name), default=None)
 
-    if not find():
-        plugins.load()
+    plugins.load()  # even for a known id, which one may register anew
     if not find():
         _load_installed()
     if name := find():
@@ -86,7 +87,7 @@ def making(task: Task) -> Iterator[None]:
         raise InputError(f"{task.game}: {str(error).removeprefix(f'{task.game}: ')}") from None
     except Exception as error:
         missing = f" ({error.__cause__})" if isinstance(error.__cause__, ImportError) else ""
-        raise InputError(f"cannot make {task.game}: {type(error).__name__}: {error}{missing}") from None
+        raise InputError(f"cannot make {task.game}: {describe(error, *plugins.files())}{missing}") from None
 
 
 class Bank(ABC):
@@ -136,6 +137,8 @@ class Bank(ABC):
 class SerialBank(Bank):
     """Steps its environments one by one."""
 
+    has_mask_apart = False  # one has come by another way than in an observation
+
     def __init__(self, count: int, agents: Sequence[tuple[Space[Any], Space[Any]]]) -> None:
         super().__init__(count, agents)
         self._seen: dict[Flattener, list[tuple[int, Any, Any]]] = {one: [] for one in self._flatteners}
@@ -151,6 +154,7 @@ class SerialBank(Bank):
         flattener = self._flatteners[slot % self.agents]
         if flattener.choices and mask is None:
             mask = observation[MASK] if flattener.has_mask else info.get(MASK) if isinstance(info, dict) else None
+        self.has_mask_apart |= mask is not None and not flattener.has_mask
         self._seen[flattener].append((slot, observation, mask))
 
     def _fill(self, flattener: Flattener, seen: list[tuple[int, Any, Any]]) -> None:

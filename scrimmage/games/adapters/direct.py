@@ -8,7 +8,7 @@ from scrimmage import plugins
 from scrimmage.errors import InputError
 from scrimmage.learning import Array
 from scrimmage.learning.spaces import Spaces
-from scrimmage.plugins import Entry
+from scrimmage.plugins import Registration
 from scrimmage.protocol.actor import Actor
 
 from ..translator import Translator
@@ -31,7 +31,7 @@ def _seen(rows: Array, spaces: Spaces) -> Seen:
     return Seen(rows["vector"], images, rows["mask"])
 
 
-def _choose(entry: Entry, rows: Array, spaces: Spaces) -> Array:
+def _choose(entry: Registration, rows: Array, spaces: Spaces) -> Array:
     vector, images, mask = seen = _seen(rows.copy(), spaces)
     with entry.blamed():
         if entry.batched:
@@ -50,11 +50,13 @@ def _choose(entry: Entry, rows: Array, spaces: Spaces) -> Array:
         legal = (actions >= 0) & (actions < spaces.choices) & np.take_along_axis(rows["mask"], places, 1)
         if not legal.all():
             raise entry.fault(f"chose {actions[~legal.all(1)][0].squeeze()}, which the mask does not allow")
+    elif (outside := actions.astype(np.float32) != actions.astype(np.float32).clip(*np.float32(spaces.limits()))).any():
+        raise entry.fault(f"chose {actions[outside.any(1)][0]}, which is outside the bounds {spaces.bounds}")
     return actions
 
 
 class PluggedActor(Actor):
-    def __init__(self, entry: Entry, seed: int) -> None:
+    def __init__(self, entry: Registration, seed: int) -> None:
         self._entry, self._codec = entry, EpisodeCodec()
 
     async def act(self, observation: bytes, reward: float) -> bytes:
@@ -70,12 +72,15 @@ class TaskTranslator(Translator):
 
     def __init__(self, bank: Bank) -> None:
         assert isinstance(bank, SerialBank)
-        self._bank = bank
+        bank.reset(np.arange(1), np.arange(1))
+        self._bank, self._needs_mask = bank, bank.has_mask_apart
 
     def _rows(self, seen: Any, mask: Any, agent: int | None) -> Array:
         agents = self._bank.agents
         if (agent is None and agents > 1) or (agent or 0) not in range(agents):
             raise InputError(f"agent should be the place of the one to act among possible_agents, 0 to {agents - 1}")
+        if mask is None and self._needs_mask:
+            raise InputError(f"{self._bank.id} allows only some actions; pass its mask, as in mask=info['action_mask']")
         try:
             return self._bank.row_of(agent or 0, seen, mask)
         except (ValueError, TypeError, LookupError) as error:

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import logging
 import math
 import sys
 from abc import abstractmethod
@@ -49,6 +50,11 @@ def _seats(bank: "Bank") -> int:
         bank.endings[:] = 0
         returns.append(bank.rewards.copy())
     paid = np.array([one for one in returns if one.any()]).reshape(-1, bank.agents)
+    if returns and not len(paid):
+        guess = "compete; if they do not, --set seats=1" if bank.agents == 2 else "cooperate; if not, --set seats=2"
+        logging.getLogger(__name__).warning(
+            f"Random play in {bank.id} earned nothing. Assuming that its agents {guess}."
+        )
     if bank.agents == 2:
         return 1 if len(paid) and np.allclose(*paid.T) else 2
     return 2 if len(paid) and np.allclose(paid.sum(1), 0) else 1
