@@ -130,6 +130,8 @@ def with_stopping_rule(campaign: Campaign, steps: int | None, minutes: float | N
 
 def _fill(container: tomlkit.TOMLDocument | Table, settings: Settings, hidden: Collection[str] = ()) -> None:
     fields = {name: field for name, field in type(settings).model_fields.items() if name not in hidden}
+    for name, value in (settings.model_extra or {}).items():  # keys that plug-ins give a meaning to
+        container.add(name, value)
     for name in sorted(fields, key=lambda name: isinstance(getattr(settings, name), Settings | dict)):
         value, table = getattr(settings, name), tomlkit.table()
         if isinstance(value, Settings):

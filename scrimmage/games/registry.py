@@ -48,6 +48,8 @@ def environment_ids() -> dict[str, object]:
     import gymnasium
     import pettingzoo
 
+    for game in KINDS:  # which may register some of their own
+        find(game)
     zoo = {**pettingzoo.aec_registry, **pettingzoo.parallel_registry}
     libraries = {"gymnasium": gymnasium.registry, "pettingzoo": zoo}
     return {f"{library}:{name}": spec for library, specs in libraries.items() for name, spec in specs.items()}

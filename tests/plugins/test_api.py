@@ -119,13 +119,12 @@ def test_a_loaded_champion_keeps_a_plan_for_each_game_and_wins():
 
 def test_probabilities_are_those_of_acting():
     champion, game = scrimmage.load("champion", size=3, temperature=1.0), scrimmage.bloodbowl.new_game(3, seed=5)
-    while not (game.prompt.kind.name == "ACTION" and game.round == 2):
+    while not (game.prompt.kind.name == "ACTION" and max(champion.probabilities(game).values()) < 0.8):
         game.play(game.ask("heuristic"))
     chances = champion.probabilities(game)
     drawn = collections.Counter(champion.act(game.clone()) for _ in range(600))
     assert list(chances) == game.legal()
     assert sum(chances.values()) == pytest.approx(1)
-    assert max(chances.values()) < 0.9
     assert all(abs(drawn[action] / 600 - chance) < 0.07 for action, chance in chances.items())
     assert np.isfinite(champion.value(game))
 

@@ -99,7 +99,9 @@ def test_a_run_says_which_plug_in_is_missing_or_has_changed_and_runs_none(stack,
     out, errors = scrimmage("train", "--resume", "r", "--steps", 1000, "--json", cwd=tmp_path, env=env)
     assert "its reward mine has changed" in errors
     assert json.loads(out)["steps"] >= 1000
-    assert campaigns.of_run(tmp_path / "r").plugins != recorded
+    resumed = campaigns.of_run(tmp_path / "r")
+    assert (resumed.rewards.mine, resumed.plugins.keys()) == (1, recorded.keys())
+    assert resumed.plugins != recorded
 
 
 def test_an_entry_point_is_a_plug_in(plugin, tmp_path):
