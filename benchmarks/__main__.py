@@ -1,5 +1,6 @@
 """The command: `./run.sh bench [ROW]...` prints a Markdown table, a line as each figure is measured."""
 
+import functools
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -8,7 +9,7 @@ from typing import Any
 
 import click
 
-from . import engine, environments, forward, plugins, rps, soak, training
+from . import datasets, engine, environments, forward, plugins, rps, soak, sweeps, training
 from .harness import SCRIMMAGE, Bench, Figure, at_most
 
 
@@ -30,11 +31,18 @@ ROWS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "dqn": rps.dqn,
     "skill": training.skill,
     "touchdowns": training.touchdowns,
-    "solving": environments.solving,
+    "solving-ppo": functools.partial(environments.solving, algorithm="ppo"),
+    "solving-dqn": functools.partial(environments.solving, algorithm="dqn"),
     "cheetah": environments.cheetah,
     "breadth": environments.breadth,
     "connect-four": environments.connect_four,
     "plugins": plugins.plugins,
+    "recording": datasets.recording,
+    "recording-memory": datasets.recording_memory,
+    "cloning": datasets.cloning,
+    "exporting": datasets.exporting,
+    "sweep": sweeps.sweep,
+    "curve": sweeps.curve,
 }
 SOAKS = {"soak-rps": soak.soak_rps, "soak-bloodbowl": soak.soak_blood_bowl}
 

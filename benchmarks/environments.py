@@ -15,13 +15,10 @@ SEEDS = range(1001, 1006)  # the defaults were tuned on 1 to 4
 EPISODES = 50  # of training, whose mean return must reach the target
 PATIENCE = 1.25  # the peer is stopped once it has taken this much longer than would meet the target
 LONGEST_MINUTES = 5
-TASKS = (
-    ("ppo", "CartPole-v1", 475, 2),
-    ("ppo", "Pendulum-v1", -200, 3),
-    ("ppo", "LunarLander-v3", 200, 5),
-    ("dqn", "CartPole-v1", 475, 2),
-    ("dqn", "LunarLander-v3", 200, 2),
-)
+TASKS = {  # with the return that solves each, and how many times as fast as the peer that should be
+    "ppo": (("CartPole-v1", 475, 2), ("Pendulum-v1", -200, 3), ("LunarLander-v3", 200, 5)),
+    "dqn": (("CartPole-v1", 475, 2), ("LunarLander-v3", 200, 2)),
+}
 UNSEEN = ("Acrobot-v1", "Hopper-v5", "Taxi")
 CONNECT_FOUR = "pettingzoo:classic/connect_four-v3"
 
@@ -46,8 +43,8 @@ def _listed(seconds: list[float]) -> str:
     return ", ".join(f"{one:.1f}" for one in seconds)
 
 
-def solving(bench: Bench) -> Iterator[Figure]:
-    for algorithm, name, target, ratio in TASKS:
+def solving(bench: Bench, algorithm: str) -> Iterator[Figure]:
+    for name, target, ratio in TASKS[algorithm]:
         times = [_ours(bench, algorithm, name, target, seed) for seed in SEEDS]
         ours, runs = statistics.median(times), list[dict[str, Any]]()
         for seed in SEEDS if bench.sb3 else ():

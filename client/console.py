@@ -64,4 +64,4 @@ class Gauge:
         self._bar.update(self._task, description=text, completed=done or 0, total=None if done is None else 1)
         if self._bar.disable and time.monotonic() >= self._next_line:
             self._next_line = time.monotonic() + LOG_SECONDS
-            note(text)
+            _console().print(text)

@@ -1,6 +1,7 @@
 """Results go straight to the client that follows a campaign, so they reach it under any orchestrator."""
 
 import asyncio
+import collections
 import contextlib
 import time
 from collections.abc import Sequence
@@ -15,6 +16,8 @@ from scrimmage.protocol.transport import Context
 
 HEARTBEAT_SECONDS = 1.0
 MAX_UNSENT_RESULTS = 100_000
+BATCH_BYTES = 1 << 20  # a batch ends with the result that takes it past this
+BACKLOG_BYTES = 16 << 20  # of unsent results, past which their trials wait
 OUTCOMES = ("win", "draw", "loss", "truncated", "finished")
 
 
@@ -23,7 +26,8 @@ class Feed:
 
     def __init__(self) -> None:
         self.open = True
-        self.results: list[pb.Result] = []
+        self.results: collections.deque[pb.Result] = collections.deque()
+        self._unsent_bytes, self._sent = 0, asyncio.Event()
         self.advancing: set[str] = set()
         self.failures: dict[str, str] = {}
         self.news = asyncio.Event()
@@ -37,9 +41,31 @@ class Feed:
         for result in results:
             result.trial = trial
             self.results.append(result)
+            self._unsent_bytes += result.ByteSize()
             self.news.set()
         if len(self.results) > MAX_UNSENT_RESULTS:
-            self.open = False
+            self.close()
+
+    def take(self) -> pb.ResultBatch:
+        batch, limit = pb.ResultBatch(failures=self.failures), self._unsent_bytes - BATCH_BYTES
+        while self.results and self._unsent_bytes > limit:
+            batch.results.append(result := self.results.popleft())
+            self._unsent_bytes -= result.ByteSize()
+        self.failures = {}
+        self._sent.set()
+        if not self.results:
+            self.news.clear()
+        return batch
+
+    async def room(self) -> None:
+        """Wait while the client is far behind. Its call ends if it stops answering pings."""
+        while self.open and self._unsent_bytes > BACKLOG_BYTES:
+            self._sent.clear()
+            await self._sent.wait()
+
+    def close(self) -> None:
+        self.open = False
+        self._sent.set()
 
 
 def outcome(result: pb.Result) -> str:
@@ -80,13 +106,8 @@ class Results(ResultsServicer):
         heartbeat = 0.0
         try:
             while feed.open:
-                batch, feed.results, feed.failures = (
-                    pb.ResultBatch(results=feed.results, failures=feed.failures),
-                    [],
-                    {},
-                )
-                feed.news.clear()
-                if time.monotonic() >= heartbeat:
+                batch = feed.take()
+                if time.monotonic() >= heartbeat and not feed.results:  # a heartbeat also says that none is missing
                     batch.advancing.extend(feed.advancing)
                     feed.advancing.clear()
                     heartbeat = time.monotonic() + HEARTBEAT_SECONDS
@@ -96,5 +117,5 @@ class Results(ResultsServicer):
                         await feed.news.wait()
             await context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, "the results were not read")
         finally:
-            feed.open = False
+            feed.close()
             del self._feeds[request.campaign]

@@ -74,6 +74,7 @@ class EnvironmentService(Participant, EnvironmentSPServicer):  # type: ignore[mi
             self._results.count(game, outcome.results, match.seats > 1)
             if feed:
                 feed.post(trial, outcome.results)
+                await feed.room()
             ending = outcome.over or (feed is not None and not feed.open)  # a campaign ends with its client
             await _send(stream, outcome, actors, ending and not told_to_end)
             if ending or told_to_end:

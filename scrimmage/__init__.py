@@ -9,12 +9,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from scrimmage import register as register
     from scrimmage.agents import load as load
+    from scrimmage.client.api import compare as compare  # noqa: TID251
     from scrimmage.client.api import evaluate as evaluate  # noqa: TID251
+    from scrimmage.client.api import export as export  # noqa: TID251
+    from scrimmage.client.api import imitate as imitate  # noqa: TID251
+    from scrimmage.client.api import sweep as sweep  # noqa: TID251
     from scrimmage.client.api import tournament as tournament  # noqa: TID251
     from scrimmage.client.api import train as train  # noqa: TID251
 
-_FUNCTIONS = {"load": "agents"} | dict.fromkeys(["train", "evaluate", "tournament"], "client.api")
-__all__ = ["evaluate", "load", "register", "tournament", "train"]
+__all__ = ["compare", "evaluate", "export", "imitate", "load", "register", "sweep", "tournament", "train"]
+_FUNCTIONS = {name: "client.api" for name in __all__ if name != "register"} | {"load": "agents"}
 
 
 def __getattr__(name: str) -> Any:

@@ -2,20 +2,26 @@
 
 import json
 import os
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
 from .errors import InputError
-from .games.registry import find, is_game
+from .games.registry import find, is_game, kind_of
 from .settings.validation import Settings, validate
+
+if TYPE_CHECKING:
+    from .protocol.pb.campaign_pb2 import Result
+    from .settings.campaign import Campaign
 
 FORMAT = 1
 RULES = 1  # goes up whenever the same seed and actions would give another game
 MAX_ACTIONS = 10_000
 MAX_BYTES = 4 << 20
 REPLAYS = "replays"  # the folder within a run, and within the folder of runs
+PLAYED = "play"  # begins the name of a game that a person has played
 
 Unsigned = Annotated[int, Field(ge=0, lt=2**64)]
 
@@ -49,13 +55,18 @@ class Replay(Settings):
         """Of the class that its game has."""
         try:
             with Path(path).open("rb") as file:
-                data = file.read(MAX_BYTES + 1)
+                return cls.decode(file.read(MAX_BYTES + 1), str(path))
+        except OSError as error:
+            raise InputError(f"cannot read {path}: {error.strerror}") from None
+
+    @classmethod
+    def decode(cls, data: bytes, path: str) -> "Replay":
+        """`path` says where it is from."""
+        try:
             if len(data) > MAX_BYTES:
                 raise ValueError("it is over the limit of 4 MiB")
             values = json.loads(data)
             written_as, rules = int(values["format"]), int(values["rules"])
-        except OSError as error:
-            raise InputError(f"cannot read {path}: {error.strerror}") from None
         except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
             cause = f"it has no {error}" if isinstance(error, KeyError) else error
             raise InputError(f"{path} is damaged or not a replay ({cause})") from None
@@ -69,3 +80,18 @@ class Replay(Settings):
             return validate(find(game).replay_class(), values, f"{path} is damaged")
         except InputError as error:
             raise InputError(f"{error!s:.500}") from None  # it quotes the wrong value, which may be every action
+
+
+def replay_under(rules: "Campaign", values: dict[str, Any]) -> Replay:
+    """With each of the rules that the game's replays record."""
+    replay = kind_of(rules).replay_class()
+    return replay.model_validate(rules.model_dump(include=set(replay.model_fields)) | values)
+
+
+def replay_of(result: "Result", rules: "Campaign", players: Sequence[Contestant]) -> Replay:
+    """`players` are in the trial's order."""
+    kind = kind_of(rules)
+    own, order = kind.replay_values(rules, result), -1 if kind.is_flipped(rules, result.game) else 1
+    values = own | {"score": own["score"][::order]}
+    recorded = {"rules": result.recording.rules, "seed": result.recording.seed, "truncated": result.truncated}
+    return replay_under(rules, values | recorded | {"number": result.game, "players": list(players)[::order]})

@@ -95,6 +95,29 @@ def test_a_repeated_seed_and_a_run_cut_short_are_left_out(tmp_path):
         compare(short)
 
 
+@pytest.mark.parametrize("other_limit", ["minutes=10", "target_games=100", "games=5000"])
+def test_a_run_that_was_stopped_short_of_any_limit_is_left_out(tmp_path, other_limit):
+    make_run(tmp_path, 1, 0.5, other_limit)
+    (make_run(tmp_path, 2, 0, other_limit, steps=600) / "evaluations.csv").unlink()
+    assert "at step 602, it has not reached its limit" in compare(tmp_path).remarks[0]
+
+
+def test_an_earlier_policy_does_not_stand_in_for_a_damaged_last_one(tmp_path):
+    make_run(tmp_path, 1, 0.5)
+    (make_run(tmp_path, 2, 0) / "checkpoints/000000000002000.safetensors").write_bytes(b"cut")
+    found = compare(tmp_path)
+    assert found.standings[0].scores == [0.5]
+    assert "000000000002000.safetensors is damaged" in found.remarks[0]
+
+
+def test_equal_settings_have_no_clear_difference_and_names_are_no_formulas(tmp_path):
+    for seed in range(10):
+        make_run(tmp_path, seed, 1, f"learner.hidden={8 + seed % 2}")
+    found = compare(tmp_path)
+    assert [pair.verdict for pair in found.pairs] == ["no clear difference"]
+    assert ",'=1+1," in comparison_tables.as_csv(found._replace(opponent="=1+1"))
+
+
 def test_a_label_is_short_when_one_choice_changes_many_keys(tmp_path):
     for algorithm in ("a2c", "dqn"):
         make_run(tmp_path, 0, 0.5, f"learner.algorithm={algorithm}")

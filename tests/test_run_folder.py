@@ -235,7 +235,8 @@ def test_an_unreadable_table_is_explained_before_anything_changes(folder, name, 
 @pytest.mark.parametrize("knows_its_location", [True, False])
 def test_paths_follow_a_run_that_moved_with_them(tmp_path, monkeypatch, knows_its_location):
     for name in ("run", "rival", "teacher"):
-        (tmp_path / "old" / name).mkdir(parents=True)
+        (tmp_path / "old" / name / "checkpoints").mkdir(parents=True)
+        (tmp_path / "old" / name / "checkpoints/000000000000001.safetensors").touch()
     monkeypatch.chdir(tmp_path / "old")
     changes = ["opponent=rival", "curriculum.start_from=teacher"]
     campaign = references.anchored(campaigns.load("botbowl-1", changes, None))

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from support import Stack, finish, rows, wait_until
 
 from scrimmage import checkpoint
-from scrimmage.client.experiments import places
-from scrimmage.client.experiments.ledger import Entry, claim
-from scrimmage.client.experiments.plan import Plan, Range, name_of, parse_seeds, value_text
+from scrimmage.client.experiments import workers
+from scrimmage.client.experiments.ledger import RunEntry, claim
+from scrimmage.client.experiments.plan import Range, SweepPlan, drawn_text, name_of, parse_seeds
 from scrimmage.client.experiments.search import Search
 from scrimmage.client.runs import campaigns
 from scrimmage.client.runs.folder import RunFolder
@@ -32,7 +32,7 @@ def test_seeds_are_numbers_and_ranges():
 
 
 def test_a_grid_is_every_value_with_every_other():
-    plan = Plan("botbowl-1", [1], ["learner.hidden=8, 16", 'evaluation.opponents=["random","champion"],heuristic'])
+    plan = SweepPlan("botbowl-1", [1], ["learner.hidden=8, 16", 'evaluation.opponents=["random","champion"],heuristic'])
     assert [(one.learner.hidden, one.evaluation.opponents) for _, one in plan.grid] == [
         (hidden, opponents) for hidden in (8, 16) for opponents in (["random", "champion"], ["heuristic"])
     ]
@@ -41,14 +41,16 @@ def test_a_grid_is_every_value_with_every_other():
 
 def test_a_range_takes_its_type_from_its_key_and_its_scale_from_its_ends():
     tune = ["learner.hidden=8:32", "learner.learning_rate=1e-4:1e-2", "learner.entropy_coef=0:1"]
-    assert Plan("botbowl-1", [1], tune=[*tune, "rewards.win=1:100:linear", "learner.optimizer=adam,rmsprop"]).space == {
+    assert SweepPlan(
+        "botbowl-1", [1], tune=[*tune, "rewards.win=1:100:linear", "learner.optimizer=adam,rmsprop"]
+    ).space == {
         "learner.hidden": Range(8, 32, log=False, whole=True),
         "learner.learning_rate": Range(1e-4, 1e-2, log=True, whole=False),
         "learner.entropy_coef": Range(0, 1, log=False, whole=False),
         "rewards.win": Range(1, 100, log=False, whole=False),
         "learner.optimizer": ["adam", "rmsprop"],
     }
-    assert value_text(Range(0.999, 0.9999, False, False), 0.99954321987) == "0.9995432"
+    assert drawn_text(Range(0.999, 0.9999, False, False), 0.99954321987) == "0.9995432"
 
 
 @pytest.mark.parametrize(
@@ -75,7 +77,7 @@ def test_a_range_takes_its_type_from_its_key_and_its_scale_from_its_ends():
 )
 def test_a_bad_plan_is_refused_before_anything_runs(options, complaint):
     with pytest.raises(InputError, match=complaint):
-        Plan("botbowl-1", [1], **options)
+        SweepPlan("botbowl-1", [1], **options)
 
 
 @given(st.lists(st.text(max_size=200), min_size=2, max_size=2, unique=True))
@@ -88,12 +90,12 @@ def test_settings_have_safe_names_of_their_own(values):
 def test_a_search_goes_by_results_and_prunes_what_trails_them():
     space = {"x": Range(0, 1, False, False)}
     ended = [
-        Entry(state="finished", seed=0, setting={"x": str(x / 20)}, merit=-abs(x - 16), curve={10: 1, 50: 1})
+        RunEntry(state="finished", seed=0, setting={"x": str(x / 20)}, merit=-abs(x - 16), curve={10: 1, 50: 1})
         for x in range(21)
     ]
     drawn = [float(Search(space, ended, 30).ask(number, None)[1]["x"]) for number in range(22, 31)]
     assert 0.7 < sorted(drawn)[4] < 0.9
-    trial, kept = Search(space, ended, 30).ask(22, Entry(seed=0, setting={"x": "0.125"}, curve={10: 0}))
+    trial, kept = Search(space, ended, 30).ask(22, RunEntry(seed=0, setting={"x": "0.125"}, curve={10: 0}))
     assert (kept, trial.should_prune()) == ({"x": "0.125"}, False)
     trial.report(0.5, 50)
     assert trial.should_prune()
@@ -143,6 +145,9 @@ def test_a_sweep_that_is_killed_at_random_moments_ends_with_the_same_runs_and_re
         ("learner.hidden=16", 3, 10),
     ]
     assert "was begun with steps = 2000, and this sweep has 50" in stack.run(*command, "--steps", 50, status=2)[1]
+    assert "was begun with steps = 2000" in stack.run(*command, "--steps", 50, "--seeds", 9, status=2)[1]
+    respelt = [part.replace("8,16", "16,8.0") if isinstance(part, str) else part for part in command]
+    assert "6 of the 6 runs" in stack.run(*respelt)[1]
     assert "is not a sweep" in stack.run(*command, "--out", runs[0], status=2)[1]
 
 
@@ -183,17 +188,27 @@ def test_the_winner_of_a_search_is_measured_on_fresh_seeds_and_alone_compared(st
     assert (group["seeds"], group["mean"], group["interval"]) == ([1, 2], winner["mean"], winner["interval"])
     assert stack.json(*command) | {"seconds": 0} == swept | {"seconds": 0}
 
+    with claim(tmp_path) as ledger:  # as if a later candidate had done better
+        other = next(n for n in range(1, 4) if n != winner["candidate"])
+        ledger.runs[f"search/candidate={other}"].merit = 1e9
+        ledger.store()
+    (later,) = stack.json(*command, "--seeds", 1)["winners"]
+    found = stack.json("compare", tmp_path)
+    assert (later["candidate"], [group["mean"] for group in found["groups"]]) == (other, [later["mean"]])
+    assert sum("another winner" in remark for remark in found["remarks"]) == 2
+
 
 def test_a_candidate_that_trails_is_pruned_long_before_its_end(stack, tmp_path):
     options = {"changes": ["evaluation.games=2", "evaluation.every_steps=10000"], "tune": ["learner.gamma=0:1"]}
-    plan = Plan("botbowl-1", [1], **options, minutes=2, candidates=4)
+    plan = SweepPlan("botbowl-1", [1], **options, minutes=2, candidates=4)
     with claim(tmp_path) as ledger:
         for number in (1, 2, 3):
             folder = RunFolder(tmp_path / f"search/candidate={number}", campaign := plan.grid[0][1])
             folder.path.mkdir(parents=True)
+            folder.store_campaign()
             folder.save(checkpoint.Checkpoint(campaign, checkpoint.Counters(1), {}))
             unbeatable = {"merit": 2, "curve": dict.fromkeys(range(10_000, 10**6, 10_000), 2)}
-            entry = Entry(state="finished", seed=0, setting={"learner.gamma": "0.5"}, **unbeatable)
+            entry = RunEntry(state="finished", seed=0, setting={"learner.gamma": "0.5"}, **unbeatable)
             ledger.runs[f"search/candidate={number}"] = entry.model_copy(update={"evaluation": {"win_rate": 1}})
         ledger.store()
     sets = [part for change in options["changes"] for part in ("--set", change)]
@@ -210,7 +225,7 @@ def addresses(monkeypatch, env, services, runs, jobs=None):
         monkeypatch.setenv(key, value)
 
     async def look():
-        async with places.opened(services, "rps", runs, jobs) as found:
+        async with workers.opened(services, "rps", runs, jobs) as found:
             return [{service: tuple(at) for service, at in place.fleet.addresses.items()} for place in found]
 
     return uvloop.run(look())
@@ -220,10 +235,10 @@ def test_runs_are_spread_over_the_configured_learners_and_take_none_for_a_replic
     with Stack(tmp_path, ["a2c_agent"]) as second:
         both = ",".join(f"127.0.0.1:{one['a2c_agent'].port}" for one in (stack, second))
         found = addresses(monkeypatch, stack.env | {"A2C_AGENT_HOST": both}, [Service.A2C_AGENT], 100)
-    assert [",".join(map(str, one[Service.A2C_AGENT])) for one in found] == both.split(",") * places.RUNS_PER_SET
+    assert [",".join(map(str, one[Service.A2C_AGENT])) for one in found] == both.split(",") * workers.RUNS_PER_SET
 
 
 def test_a_large_machine_gets_a_set_of_services_for_every_two_cores(stack, monkeypatch):
-    monkeypatch.setattr(places, "cores", lambda: 5)
+    monkeypatch.setattr(workers, "cores", lambda: 5)
     found = addresses(monkeypatch, stack.env | {"A2C_AGENT_PORT": "0"}, [Service.A2C_AGENT], 100)
-    assert (len(found), len({one[Service.A2C_AGENT] for one in found})) == (2 * places.RUNS_PER_SET, 2)
+    assert (len(found), len({one[Service.A2C_AGENT] for one in found})) == (2 * workers.RUNS_PER_SET, 2)

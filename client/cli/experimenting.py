@@ -47,10 +47,10 @@ def sweep(
     The same command resumes a sweep that was stopped or killed, and more seeds or values extend it.
     """
     from ..experiments import sweep as sweeping
-    from ..experiments.plan import Plan, parse_seeds
+    from ..experiments.plan import SweepPlan, parse_seeds
     from ..signals import run_stoppable
 
-    plan = Plan(campaign, parse_seeds(seeds), vary, tune, changes, steps, minutes, candidates)
+    plan = SweepPlan(campaign, parse_seeds(seeds), vary, tune, changes, steps, minutes, candidates)
     swept = run_stoppable(lambda stop: sweeping.sweep(plan, out, stop, jobs))
     click.echo(json.dumps(swept.summary()) if as_json else swept.text())
     sys.exit(INTERRUPTED if swept.stopped else 0 if swept.is_whole else 1)

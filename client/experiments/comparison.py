@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from scrimmage import checkpoint
 from scrimmage.errors import InputError
 from scrimmage.games.registry import kind_of
 from scrimmage.settings.campaign import Campaign
@@ -16,13 +17,14 @@ from ..trials.tally import new_tally
 from . import common_ground
 from .estimates import Estimate, interquartile_mean, probability_of_improvement
 from .groups import Band, Group, Run, band, find_runs, group, over_seeds, shared_grounds
+from .ledger import superseded
 
 ENOUGH_SEEDS = 5
 MAX_GROUPS_ALL_PAIRED = 5  # beyond it, the leader is paired with each of the others
 _NO_METRICS = ("wins", "draws", "losses", "truncated", "episodes", "reward")  # a reward is each run's own
 
 
-class Standing(NamedTuple):
+class GroupResult(NamedTuple):
     """Of one group."""
 
     group: Group
@@ -49,7 +51,7 @@ class Comparison(NamedTuple):
     opponent: str  # empty in a game with one seat
     ground: Ground
     setting: str  # the rules, in a few words
-    standings: list[Standing]
+    standings: list[GroupResult]
     pairs: list[Pair]
     remarks: list[str]
 
@@ -65,13 +67,25 @@ def _metric(campaign: Campaign, asked: str | None) -> str:
     return asked.lower() if asked else headline(kind_of(campaign).scoring(campaign))
 
 
+def _unfit(run: Run) -> str | None:
+    """Why its last policy cannot stand for its seed."""
+    if run.steps:
+        try:
+            saved, damage = checkpoint.load(run.path)
+        except InputError as error:
+            return str(error)
+        if damage or run.has_ended(saved.counters):
+            return next(iter(damage), None)
+    return f"at step {run.steps:,}, it has not reached its limit"
+
+
 def _samples(runs: Sequence[Run], remarks: list[str]) -> list[Run]:
     """Those that have ended, and one for each seed of a setting."""
-    for run in runs:
-        if run.is_short:
-            remarks.append(f"{run.path} is left out: at step {run.steps:,}, it has not reached its limit.")
+    beaten = superseded(run.path for run in runs)
+    reasons = {run.path: "its search has found another winner" if run.path in beaten else _unfit(run) for run in runs}
+    remarks += [f"{path} is left out: {reason}." for path, reason in reasons.items() if reason]
     kept: list[Run] = []
-    for one in group([run for run in runs if not run.is_short]):
+    for one in group([run for run in runs if not reasons[run.path]]):
         firsts: dict[int, Run] = {}
         for run in one.runs:
             if (first := firsts.setdefault(run.campaign.seed, run)) is not run:
@@ -103,9 +117,9 @@ async def _on_one_ground(
     return runs, at.ground, at.rules
 
 
-def _standing(one: Group, ground: Ground, metric: str) -> Standing:
+def _standing(one: Group, ground: Ground, metric: str) -> GroupResult:
     finals = [row for run in one.runs if (row := run.final(ground))]
-    return Standing(
+    return GroupResult(
         one,
         [row[metric] for row in finals],
         sum(row["steps"] for row in finals) / len(finals),
@@ -117,16 +131,17 @@ def _standing(one: Group, ground: Ground, metric: str) -> Standing:
     )
 
 
-def _pair(standings: Sequence[Standing], one: int, other: int) -> Pair:
+def _pair(standings: Sequence[GroupResult], one: int, other: int) -> Pair:
     if probability_of_improvement(standings[one].scores, standings[other].scores).value < 0.5:
         one, other = other, one
     scores, others = standings[one].scores, standings[other].scores
     probability = probability_of_improvement(scores, others)
-    is_told = min(len(scores), len(others)) >= ENOUGH_SEEDS and probability.interval and probability.interval[0] > 0.5
-    return Pair(one, other, probability, "higher" if is_told else "too few seeds to tell")
+    if min(len(scores), len(others)) < ENOUGH_SEEDS or not probability.interval:
+        return Pair(one, other, probability, "too few seeds to tell")
+    return Pair(one, other, probability, "higher" if probability.interval[0] > 0.5 else "no clear difference")
 
 
-def _cautions(standings: Sequence[Standing], pairs: Sequence[Pair]) -> list[str]:
+def _cautions(standings: Sequence[GroupResult], pairs: Sequence[Pair]) -> list[str]:
     cautions = [
         f"{one.group.label} has too few seeds to tell much: {len(one.scores)}, where {ENOUGH_SEEDS} is the least that "
         "an interval can be trusted with."

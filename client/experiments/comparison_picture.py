@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
-from .comparison import Comparison, Standing
+from .comparison import Comparison, GroupResult
 from .estimates import Estimate
 from .groups import SHARES
 from .wording import in_words
@@ -36,7 +36,7 @@ _STYLE: dict[Any, Any] = {
 
 
 class _Shown(NamedTuple):
-    standing: Standing
+    standing: GroupResult
     letter: str
     colour: str
     marker: str

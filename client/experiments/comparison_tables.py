@@ -6,7 +6,7 @@ import io
 from rich.console import Console
 from rich.table import Column, Table
 
-from .comparison import Comparison, Standing
+from .comparison import Comparison, GroupResult
 from .estimates import Estimate
 from .wording import in_words, interval_text, value_text
 
@@ -50,7 +50,7 @@ def text(comparison: Comparison) -> str:
     return "\n\n".join(filter(None, [*parts, "\n".join(comparison.remarks)]))
 
 
-def _group(one: Standing) -> dict[str, object]:
+def _group(one: GroupResult) -> dict[str, object]:
     runs = one.group.runs
     return {
         "label": one.group.label,
@@ -93,18 +93,30 @@ def summary(comparison: Comparison) -> dict[str, object]:
     }
 
 
+def _as_text(cell: str) -> str:
+    """So that no spreadsheet takes it for a formula."""
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
 def as_csv(comparison: Comparison) -> str:
-    """A row for each figure. No cell of text begins with anything that a user wrote but an absolute path."""
+    """A row for each figure."""
     sheet, standings = io.StringIO(), comparison.standings
     writer = csv.writer(sheet, lineterminator="\n")
     conditions = ("metric", "against", "rules", "temperature", "version")
     writer.writerow(["figure", "label", "over", "seeds", "steps", "value", "low", "high", *conditions])
 
-    def write(figure: str, one: Standing, steps: float, estimate: Estimate, over: str = "") -> None:
+    def write(figure: str, one: GroupResult, steps: float, estimate: Estimate, over: str = "") -> None:
         numbers = [f"{number:.10g}" for number in (steps, estimate.value, *(estimate.interval or ()))]
-        ground = comparison.metric, comparison.opponent, comparison.ground.rules
-        cells = [figure, one.group.label, over, len(one.scores), *numbers, *[""] * (4 - len(numbers))]
-        writer.writerow([*cells, *ground, one.temperature, comparison.ground.version])
+        ground = comparison.metric, comparison.opponent, comparison.ground.rules, one.temperature
+        cells = [
+            figure,
+            _as_text(one.group.label),
+            _as_text(over),
+            len(one.scores),
+            *numbers,
+            *[""] * (4 - len(numbers)),
+        ]
+        writer.writerow([*cells, *map(_as_text, (*ground, comparison.ground.version))])
 
     for one in standings:
         write("mean", one, one.steps, one.mean)

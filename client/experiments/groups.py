@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from scrimmage.checkpoint import checkpoints_of
+from scrimmage.checkpoint import Counters, checkpoints_of
 from scrimmage.errors import InputError
 from scrimmage.games.registry import kind_of
 from scrimmage.settings.campaign import Campaign
@@ -45,12 +45,19 @@ class Run(NamedTuple):
         steps = next((int(file.stem) for file in checkpoints_of(path)), 0)
         return cls(path, campaign, steps, series(RunFolder(path, campaign).evaluations))
 
-    @property
-    def is_short(self) -> bool:
-        """Whether it is known not to have reached its limit."""
+    def has_ended(self, counters: Counters) -> bool:
+        """Given its newest checkpoint's. Only the closing evaluation shows a target reached, if there is one."""
         campaign = self.campaign
-        only_steps = not (campaign.minutes or campaign.games or campaign.target_games)
-        return not self.steps or (only_steps and self.steps < campaign.steps)
+        limits = (
+            (campaign.steps, counters.steps),
+            (campaign.games, counters.games),
+            (60 * campaign.minutes, counters.seconds),
+        )
+        if any(0 < limit <= reached for limit, reached in limits):
+            return True
+        if campaign.minutes or campaign.target_games:
+            return any(map(self.final, self.series)) or bool(campaign.target_games and not campaign.evaluation.games)
+        return not (campaign.steps or campaign.games)
 
     def curve(self, ground: Ground) -> Curve:
         return self.series[ground].curve if ground in self.series else []

@@ -1,7 +1,8 @@
 """A sweep's record of its runs. It is replaced whole, so a kill at any moment leaves a sweep that resumes."""
 
 import contextlib
-from collections.abc import Iterator
+import functools
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,7 +18,7 @@ LEDGER = "sweep.json"
 SEARCH = "search"  # the folder of a search's candidates, which a comparison of the sweep therefore leaves out
 
 
-class Entry(pydantic.BaseModel):
+class RunEntry(pydantic.BaseModel):
     """A run that is `begun` has not ended, or was stopped."""
 
     state: Literal["begun", "finished", "pruned", "failed"] = "begun"
@@ -27,15 +28,23 @@ class Entry(pydantic.BaseModel):
     evaluation: dict[str, Any] | None = None  # as `train --json` gives it
     merit: float | None = None  # of a candidate
     curve: dict[int, float] = {}  # a candidate's merit, by steps
+    superseded: bool = False  # it is of a search's winner, and the search has since found another
+
+
+class Begun(pydantic.BaseModel):
+    """A setting of the grid."""
+
+    setting: dict[str, str]  # as it was first spelt, which names its runs
+    described: dict[str, str]  # by dotted key: its campaign, and what is searched
 
 
 class Contents(pydantic.BaseModel):
     format: Literal[1] = 1
-    runs: dict[str, Entry] = {}  # by their paths from the sweep's folder
-    searches: dict[str, dict[str, str]] = {}  # by the name of a setting of the grid: what is searched, and from where
+    runs: dict[str, RunEntry] = {}  # by their paths from the sweep's folder
+    grid: list[Begun] = []
 
 
-class Ledger:
+class SweepLedger:
     def __init__(self, folder: Path) -> None:
         self.folder, path = folder, folder / LEDGER
         try:
@@ -48,10 +57,16 @@ class Ledger:
             first = error.errors()[0]
             cause = ": ".join([*map(str, first["loc"]), first["msg"]])
             raise InputError(f"{path} is damaged, or from a newer Scrimmage ({cause})") from None
-        self.runs, self.searches = self._contents.runs, self._contents.searches
+        self.runs, self.grid = self._contents.runs, self._contents.grid
 
     def store(self) -> None:
         replace(self.folder / LEDGER, self._contents.model_dump_json(indent=1).encode())
+
+
+def superseded(runs: Iterable[Path]) -> set[Path]:
+    """Those of these runs that their sweeps say are."""
+    ledgers = functools.cache(SweepLedger)
+    return {run for run in runs if (entry := ledgers(run.parent).runs.get(run.name)) and entry.superseded}
 
 
 def leftovers(folder: Path) -> list[Path]:
@@ -60,7 +75,7 @@ def leftovers(folder: Path) -> list[Path]:
 
 
 @contextlib.contextmanager
-def claim(folder: Path) -> Iterator[Ledger]:
+def claim(folder: Path) -> Iterator[SweepLedger]:
     """Hold a sweep's folder against other commands."""
     is_new = not (folder / LEDGER).is_file()
     if folder.exists() and is_new and (not folder.is_dir() or set(folder.iterdir()) - set(leftovers(folder))):
@@ -72,6 +87,6 @@ def claim(folder: Path) -> Iterator[Ledger]:
         except filelock.Timeout:
             raise InputError(f"another command is sweeping in {folder}") from None
     with lock:
-        ledger = Ledger(folder)
+        ledger = SweepLedger(folder)
         ledger.store()
         yield ledger

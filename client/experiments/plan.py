@@ -96,7 +96,7 @@ def name_of(setting: Setting, **more: int) -> str:
     return ",".join(filter(None, [name, *(f"{key}={number}" for key, number in more.items())]))
 
 
-class Plan:
+class SweepPlan:
     """Each of `changes`, `vary` and `tune` is as on the command line. A fault in any is an InputError here."""
 
     def __init__(
@@ -159,15 +159,15 @@ class Plan:
 
     def _check_search(self, setting: Setting, base: Campaign) -> None:
         if not base.evaluation.games:
-            raise InputError("--tune judges candidates by their evaluations, so evaluation.games cannot be 0")
+            raise InputError("--tune ranks candidates by their evaluations, so evaluation.games cannot be 0")
         for key, dimension in self.space.items():
             if key.partition(".")[0] in ("opponent", "evaluation", *kind_of(base).rule_keys):
                 raise InputError(f"--tune {key}: that changes what a candidate is measured against; use --vary")
-            ends = dimension if isinstance(dimension, list) else [value_text(dimension, end) for end in dimension[:2]]
+            ends = dimension if isinstance(dimension, list) else [drawn_text(dimension, end) for end in dimension[:2]]
             self._check_distinct([(own := {**setting, key: end}, self.campaign(own)) for end in ends])
 
 
-def value_text(dimension: Dimension, value: float | str) -> str:
+def drawn_text(dimension: Dimension, value: float | str) -> str:
     """Four digits are as much as a search can tell apart, unless its range is narrow."""
     if isinstance(dimension, list) or isinstance(value, str):
         return str(value)

@@ -12,7 +12,7 @@ from ..console import duration
 from ..runs.results import headline
 from .estimates import Estimate
 from .groups import over_seeds
-from .ledger import SEARCH, Entry
+from .ledger import SEARCH, RunEntry
 from .wording import in_words, interval_text, value_text
 
 
@@ -20,7 +20,7 @@ class Winner(NamedTuple):
     """Of a search."""
 
     number: int
-    entry: Entry  # as a candidate
+    entry: RunEntry  # as a candidate
     campaign: Campaign
     runs: list[str]  # on fresh seeds
 
@@ -34,10 +34,10 @@ class Winner(NamedTuple):
         return float((self.entry.evaluation or {})[self.metric])
 
 
-class Swept(NamedTuple):
+class SweepOutcome(NamedTuple):
     path: Path
     size: int  # the runs that were planned
-    runs: dict[str, Entry | None]  # by their paths from the sweep's; None for one that has not begun
+    runs: dict[str, RunEntry | None]  # by their paths from the sweep's; None for one that has not begun
     winners: list[Winner]
     stopped: bool
     seconds: float  # of this command
@@ -61,7 +61,7 @@ class Swept(NamedTuple):
         """For JSON."""
         runs = [
             {"run": str((self.path / name).absolute())}
-            | (entry.model_dump(exclude={"merit", "curve"}) if entry else {"state": "waiting"})
+            | (entry.model_dump(exclude={"merit", "curve", "superseded"}) if entry else {"state": "waiting"})
             for name, entry in self.runs.items()
         ]
         winners = []

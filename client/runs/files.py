@@ -34,6 +34,15 @@ def replace(path: Path, data: bytes) -> None:
             draft.unlink(missing_ok=True)
 
 
+def fresh_folder(default: Path) -> Path:
+    """Make a folder of that name, numbered if it is taken."""
+    for number in itertools.count(1):
+        with contextlib.suppress(FileExistsError):
+            (path := default if number == 1 else default.with_name(f"{default.name}-{number}")).mkdir(parents=True)
+            break
+    return path
+
+
 def store_output(out: Path | None, default: Path, data: bytes) -> Path:
     """Only a file that the user named is replaced. The default name is numbered if it is taken."""
     for number in itertools.count(1):

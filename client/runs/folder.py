@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import itertools
 import math
 import operator
 import os
@@ -25,7 +24,7 @@ from ..console import note
 from ..trials.evaluation import Conditions
 from ..trials.tally import new_tally
 from .campaigns import CAMPAIGN_FILE, to_toml
-from .files import replace, writing
+from .files import fresh_folder, replace, writing
 from .references import LOCATION
 from .sheets import Cells, Row, Sheet
 from .tensorboard import EventLog
@@ -173,22 +172,12 @@ class RunFolder:
         self.record_point(steps or saved.counters.steps, saved, measured)
 
 
-def _fresh_path(name: str) -> Path:
-    stem = f"{name}-{time.strftime('%Y%m%d-%H%M%S')}"
-    for number in itertools.count(1):
-        path = RUNS / (stem if number == 1 else f"{stem}-{number}")
-        with contextlib.suppress(FileExistsError):
-            path.mkdir(parents=True)
-            break
-    return path
-
-
 @contextlib.contextmanager
 def claim(path: Path | None, name: str, campaign: Campaign, resume: bool) -> Iterator[RunFolder]:
     """Hold a run folder against other commands. A new run that fails before it has learned anything is removed."""
     existed = path is not None and path.exists()
     try:
-        path = path or _fresh_path(name)
+        path = path or fresh_folder(RUNS / f"{name}-{time.strftime('%Y%m%d-%H%M%S')}")
         if existed and not resume and (not path.is_dir() or any(path.iterdir())):
             raise InputError(f"{path} exists; choose another --out, or continue that run with --resume")
         path.mkdir(parents=True, exist_ok=True)

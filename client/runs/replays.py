@@ -9,10 +9,10 @@ from pathlib import Path
 
 from scrimmage import champion
 from scrimmage.errors import ScrimmageError
-from scrimmage.games.kind import Values
-from scrimmage.games.registry import kind_of
 from scrimmage.protocol.pb.campaign_pb2 import Result
-from scrimmage.replays import REPLAYS, Contestant, Replay
+from scrimmage.replays import PLAYED, REPLAYS, Contestant, Replay
+from scrimmage.replays import replay_of as replay_of
+from scrimmage.replays import replay_under as replay_under
 from scrimmage.settings.campaign import Campaign
 
 from ..console import note
@@ -23,6 +23,7 @@ from .folder import RUNS, least_missed
 from .labels import labels
 
 KEPT = 20  # of each kind, in each folder
+KEPT_PLAYED = 10_000  # of people's games, which cannot be played again and are a dataset
 _TIME = "-".join("[0-9]" * digits for digits in (8, 6, 6))  # exactly, so that a renamed replay is never dropped
 MIN_SECONDS, MIN_GROWTH = 1.0, 1.02  # between a run's training replays, in time and in steps
 
@@ -38,21 +39,6 @@ def contestant(player: Player, home: Path) -> Contestant:
 
 def _name(path: Path) -> str:
     return labels([str(path)])[0]
-
-
-def replay_under(rules: Campaign, values: Values) -> Replay:
-    """With each of the rules that the game's replays record."""
-    replay = kind_of(rules).replay_class()
-    return replay.model_validate(rules.model_dump(include=set(replay.model_fields)) | values)
-
-
-def replay_of(result: Result, rules: Campaign, players: Sequence[Contestant]) -> Replay:
-    """`players` are in the trial's order."""
-    kind = kind_of(rules)
-    own, order = kind.replay_values(rules, result), -1 if kind.is_flipped(rules, result.game) else 1
-    values = own | {"score": own["score"][::order]}
-    recorded = {"rules": result.recording.rules, "seed": result.recording.seed, "truncated": result.truncated}
-    return replay_under(rules, values | recorded | {"number": result.game, "players": list(players)[::order]})
 
 
 def _write(path: Path, replay: Replay) -> None:
@@ -71,7 +57,7 @@ def keep_latest(home: Path, kind: str, replay: Replay) -> Path:
     path = home / REPLAYS / f"{kind}-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.json"
     _write(path, replay)
     with writing(path.parent):
-        for old in sorted(path.parent.glob(f"{kind}-{_TIME}.json"))[:-KEPT]:
+        for old in sorted(path.parent.glob(f"{kind}-{_TIME}.json"))[: -(KEPT_PLAYED if kind == PLAYED else KEPT)]:
             old.unlink(missing_ok=True)
     return path
 

@@ -5,8 +5,9 @@ import bisect
 import dataclasses
 import importlib
 import math
+import time
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from scrimmage.checkpoint import Checkpoint, DamagedError, Measurement
 from scrimmage.games.registry import kind_of
@@ -26,11 +27,14 @@ from ..trials.params import derive_seed
 from ..trials.players import Player
 from ..trials.tally import Tally
 
-GATHER_SECONDS = 10.0  # for which policies wait for others, as those that are evaluated together cost less
-JUDGED_GATHER_SECONDS = 1.0
-
-Judge = Callable[[int, Tally], None]  # is told each point of the curve against the campaign's opponent, in training
 Point = tuple[int, Checkpoint]  # a policy, after the step at which it played
+
+
+class Cadence(NamedTuple):
+    """How the curve keeps up with training."""
+
+    seconds: float = 10.0  # for which policies wait for others, as those that are evaluated together cost less
+    on_point: Callable[[int, Tally], None] | None = None  # is told each point against the campaign's opponent
 
 
 def measurement(campaign: Campaign, opponent: Player | None, games: int, tally: Tally) -> Measurement:
@@ -62,35 +66,36 @@ class Examiner:
         folder: RunFolder,
         arena: Arena,
         replays: TrainingSample,
-        judge: Judge | None,
+        cadence: Cadence,
     ) -> None:
-        self._campaign, self._folder, self._arena, self._replays, self._judge = campaign, folder, arena, replays, judge
+        self._campaign, self._folder, self._arena, self._replays = campaign, folder, arena, replays
+        self._cadence, self._woken_steps, self._woken_at = cadence, 0, time.monotonic()
         self._opponents: Sequence[Player | None] = opponents or [None]  # the campaign's own comes first
         self._kind, self._curve_steps = kind_of(campaign), campaign.curve_steps
         self._headline = results.headline(self._kind.scoring(campaign))
         self._news, self._evaluated = asyncio.Event(), 0  # the step up to which the curve is whole
 
-    def wants(self, saved_steps: int, steps: int, seconds: float) -> bool:
-        """Whether to fetch the policies that the learner has kept since a save, which was so many seconds ago."""
-        waiting = bisect.bisect_left(self._curve_steps, steps) - bisect.bisect_left(self._curve_steps, saved_steps)
-        patience = JUDGED_GATHER_SECONDS if self._judge else GATHER_SECONDS
-        return waiting >= (1 if seconds >= patience else relay.MAX_POLICIES)
+    def wants(self, steps: int) -> bool:
+        """Whether it is time to evaluate the policies that the learner has set aside."""
+        first, last = (bisect.bisect_left(self._curve_steps, at) for at in (self._woken_steps, steps))
+        return last - first >= (1 if time.monotonic() - self._woken_at >= self._cadence.seconds else relay.MAX_POLICIES)
 
-    def wake(self) -> None:
-        """The run has been saved."""
+    def wake(self, saved: Checkpoint) -> None:
+        """A save has brought them."""
+        self._woken_steps, self._woken_at = saved.counters.steps, time.monotonic()
         self._news.set()
 
     async def attend(self, latest: Callable[[], Checkpoint | None]) -> None:
         """For as long as the run trains."""
-        await together([self._follow_curve(latest), self._follow_clock(latest)])
+        await together([self._follow_curve(), self._follow_clock(latest)])
 
-    async def _follow_curve(self, latest: Callable[[], Checkpoint | None]) -> None:
+    async def _follow_curve(self) -> None:
         while await self._news.wait():
             self._news.clear()
-            tallies = await self._extend_curve(saved.counters.steps) if (saved := latest()) else {}
-            if self._judge:
+            tallies = await self._extend_curve(self._woken_steps)
+            if on_point := self._cadence.on_point:
                 for steps, tally in tallies.items():
-                    self._judge(steps, tally)
+                    on_point(steps, tally)
             elif tallies:
                 await self.draw_curves()
 

@@ -21,19 +21,19 @@ from ..services.liveness import Timeouts
 from ..tasks import before
 from ..trials.arena import Arena, open_arena
 from ..trials.players import Player
-from .examiner import Judge
+from .examiner import Cadence
 from .trainer import Report, Training
 
 
-class Among(NamedTuple):
+class SweepShare(NamedTuple):
     """What a run is given as one of many. Its `minutes` then count over all its resumes."""
 
     fleet: Fleet  # with all its `services`
     show: Show
-    judge: Judge | None = None
+    cadence: Cadence
 
 
-class Outcome(NamedTuple):
+class RunOutcome(NamedTuple):
     path: Path
     campaign: Campaign
     report: Report
@@ -122,8 +122,8 @@ async def train(
     began: float,
     stop: asyncio.Event,
     *,
-    among: Among | None = None,
-) -> Outcome | None:
+    shared: SweepShare | None = None,
+) -> RunOutcome | None:
     """None if it was stopped with nothing new to save."""
     campaign = references.anchored(references.followed(campaign, path) if resume and path else campaign)
     campaign, opponents = line_up(campaign)
@@ -131,25 +131,25 @@ async def train(
     async def learn(folder: RunFolder) -> Report | None:
         start = folder.resume() if resume else None
         async with contextlib.AsyncExitStack() as stack:
-            opening = _arena(campaign, opponents, among.fleet if among else None)
+            opening = _arena(campaign, opponents, shared.fleet if shared else None)
             if not (arena := await before(stop.wait(), stack.enter_async_context(opening))):
                 return None
-            show, judge = (among.show, among.judge) if among else (stack.enter_context(Gauge()).show, None)
-            since, spent = began + arena.fleet.compile_seconds, start.counters.seconds if among and start else 0.0
-            training = Training(campaign, opponents, folder, arena, since, stop, show, judge, spent)
+            show, cadence = (shared.show, shared.cadence) if shared else (stack.enter_context(Gauge()).show, Cadence())
+            since, spent = began + arena.fleet.compile_seconds, start.counters.seconds if shared and start else 0.0
+            training = Training(campaign, opponents, folder, arena, since, stop, show, cadence, spent)
             try:
                 return await training.run(start)
             except ScrimmageError as error:
-                if training.saved and not among:
+                if training.saved and not shared:
                     error.args = (f"{error}. {_resume_hint(folder.path, training.saved.counters.steps)}",)
                 raise
 
     with claim(path, name, campaign, resume) as folder:
         report = await learn(folder)
-        if not among and (remark := _remark(folder.path, report)):
+        if not shared and (remark := _remark(folder.path, report)):
             note(remark)
         if not report:
             return None
-        return Outcome(
+        return RunOutcome(
             folder.path, campaign, report, int(sum(row.get("truncated", 0) for row in folder.metrics.rows()))
         )

@@ -32,7 +32,7 @@ from ..trials.params import derive_seed
 from ..trials.players import Player, Seat, Seating
 from ..trials.tally import Tally
 from . import curriculum
-from .examiner import Examiner, Judge
+from .examiner import Cadence, Examiner
 from .journal import Journal
 from .league import League, Rival
 
@@ -62,8 +62,8 @@ class Training:
         began: float,
         stop: asyncio.Event,
         show: Show,
-        judge: Judge | None = None,
-        spent: float = 0.0,
+        cadence: Cadence,
+        spent: float,
     ) -> None:
         self._campaign, self._opponent, self._folder, self._arena = campaign, next(iter(opponents), None), folder, arena
         self._began, self._stop, self._show, self._spent = began, stop, show, spent
@@ -75,7 +75,7 @@ class Training:
         self._unstarted = math.inf  # trials
         self._saved_at = began
         self._replays = TrainingSample(folder.path)
-        self._examiner = Examiner(campaign, opponents, folder, arena, self._replays, judge)
+        self._examiner = Examiner(campaign, opponents, folder, arena, self._replays, cadence)
         self._first_weights: Tensors = {}
         self._fingerprints: list[str] = []
         self._sizes: set[int | None] = set()  # at which this command has begun trials
@@ -190,17 +190,14 @@ class Training:
                 return
             if league.is_snapshot_due(journal.steps):
                 league.keep(await self._save())
-            elif self._is_save_due():
+            elif self._examiner.wants(journal.steps):
+                self._examiner.wake(await self._save())
+            elif time.monotonic() - self._saved_at >= campaign.checkpoint_seconds:
                 await self._save()
             elif journal.is_row_due and (row := journal.row(journal.steps)):
                 self._folder.record(*row)
             self._show(*journal.progress(self._seconds_used()))
             await asyncio.sleep(POLL_SECONDS)
-
-    def _is_save_due(self) -> bool:
-        """A save also brings the policies that wait for their evaluation."""
-        seconds, steps = time.monotonic() - self._saved_at, self.saved.counters.steps if self.saved else 0
-        return seconds >= self._campaign.checkpoint_seconds or self._examiner.wants(steps, self._journal.steps, seconds)
 
     async def _finish(self) -> Checkpoint:
         halted = await together(replica.halt() for replica in self._replicas)
@@ -231,7 +228,6 @@ class Training:
             if saved.counters.steps > (self.saved.counters.steps if self.saved else 0):
                 self._learner_patience.recovered()  # only now would a crash be a new one
             self.saved = saved
-        self._examiner.wake()
         return saved
 
     def _next_games(self, rules: Campaign) -> Games:

@@ -1,6 +1,7 @@
 """A fixed set of seeded games for one player or two. How they are spread over trials changes no result."""
 
 import contextlib
+import dataclasses
 import importlib.metadata
 import math
 import re
@@ -14,6 +15,7 @@ from scrimmage.protocol.pb.campaign_pb2 import Result
 from scrimmage.replays import RULES
 from scrimmage.settings.campaign import MAX_GAMES_PER_TRIAL, Campaign
 from scrimmage.settings.deployment import Service
+from scrimmage.settings.validation import validate
 
 from ..services.faults import Patience
 from ..services.liveness import Timeouts
@@ -72,6 +74,16 @@ def line_up(players: Sequence[Player], chosen: Choices) -> tuple[Campaign, list[
     return kind.common_rules(rules, [player.saved.campaign for player in ready if player.saved]), ready
 
 
+def tempered(player: Player, temperature: float) -> Player:
+    """A trained player who samples at another temperature than his campaign's."""
+    learner = player.saved.campaign.learner if player.saved else None
+    if not player.saved or not learner or "temperature" not in type(learner).model_fields:
+        raise InputError(f"{player.name} has no temperature; only a policy that was trained by A2C or PPO has one")
+    learner = validate(type(learner), learner.model_dump() | {"temperature": temperature}, "the options")
+    campaign = player.saved.campaign.model_copy(update={"learner": learner})
+    return dataclasses.replace(player, saved=dataclasses.replace(player.saved, campaign=campaign))
+
+
 def setting(rules: Campaign) -> str:
     return kind_of(rules).setting(rules)
 
@@ -109,13 +121,25 @@ async def evaluate(
     at_once: int | None = None,
     on_progress: Callable[[Tally], None] = lambda tally: None,
     recorded: list[Result] | None = None,
+    *,
+    on_result: Callable[[Result], None] = lambda result: None,
+    replayed: bool = False,
+    transcribed: bool = False,
 ) -> Tally:
-    """As the first player saw them. `recorded` is given the first few results, with their actions."""
+    """As the first player saw them. `recorded` is given the first few results, with their actions.
+
+    `on_result` is given each game once: with its actions if `replayed`, and with its transcript if `transcribed`.
+    """
     rules = kind_of(rules).evaluation_rules(rules)
     lanes, slots, per_trial = _split(rules, games, at_once, len(arena.fleet.addresses[Service.ENVIRONMENT]))
+    if replayed and kind_of(rules).carries_over:
+        per_trial = slots
     kept = 0 if recorded is None else RECORDED_GAMES
+    plain = Games(seed, 0, 0, slots, evaluation=True, transcribed=transcribed)
     trials = (
-        Games(seed, first, min(per_trial, games - first), slots, recorded=max(0, kept - first), evaluation=True)
+        plain._replace(
+            first=first, total=min(per_trial, games - first), recorded=slots if replayed else max(0, kept - first)
+        )
         for first in range(0, games, per_trial)
     )
     tally, repeats, seen = new_tally(rules), CopyCounter(kind_of(rules).seatings(rules)), bytearray(games)
@@ -128,6 +152,7 @@ async def evaluate(
         repeats.add(result)
         if recorded is not None and result.game < kept and result.HasField("recording"):
             recorded.append(result)
+        on_result(result)
         on_progress(tally)
         return True
 

@@ -1,6 +1,6 @@
 """Blood Bowl as a kind of game."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from scrimmage.errors import InputError
@@ -12,8 +12,10 @@ from .campaign import ENCODERS, SIZES, BloodBowlCampaign, BloodBowlReplay
 
 if TYPE_CHECKING:
     from scrimmage.games.match import Match
+    from scrimmage.games.statistics import Statistics
     from scrimmage.games.translator import Translator
     from scrimmage.learning.encoders import Encoder
+    from scrimmage.learning.episodes import Episode
     from scrimmage.learning.policies import Policy
     from scrimmage.learning.tick import Codec
     from scrimmage.protocol.actor import Actor
@@ -150,6 +152,9 @@ class BloodBowl(GameKind[BloodBowlCampaign]):
     def replay_class(self) -> type[BloodBowlReplay]:
         return BloodBowlReplay
 
+    def unreplayable(self, rules: BloodBowlCampaign) -> str | None:
+        return None if rules.engine == "native" else "games on the botbowl engine cannot be played again"
+
     def is_flipped(self, rules: BloodBowlCampaign, number: int) -> bool:
         return bool(number % 2)
 
@@ -157,6 +162,19 @@ class BloodBowl(GameKind[BloodBowlCampaign]):
         from .animation import gif
 
         return gif(replay, start, end)
+
+    def side(self, rules: BloodBowlCampaign, number: int) -> str:
+        return "away" if self.is_flipped(rules, number) else "home"
+
+    def statistics(self, rules: BloodBowlCampaign) -> "Statistics":
+        from .statistics import BloodBowlStatistics
+
+        return BloodBowlStatistics(rules)
+
+    def episodes(self, rules: BloodBowlCampaign, replays: Iterable[BloodBowlReplay]) -> Iterator["Episode"]:
+        from .episodes import episodes
+
+        return episodes(rules.rewards, replays)
 
 
 BLOOD_BOWL = BloodBowl()

@@ -1,31 +1,34 @@
-"""The actions of the games in a Blood Bowl trial's first few slots."""
+"""The actions of the games in a Blood Bowl trial's first so many slots."""
 
 from collections.abc import Sequence
+
+import numpy as np
 
 from scrimmage.compiled.jit import Array
 from scrimmage.errors import InputError
 from scrimmage.protocol.pb.campaign_pb2 import Recording
 from scrimmage.replays import MAX_ACTIONS, RULES
-
-MAX_RECORDED_SLOTS = 16
+from scrimmage.settings.campaign import MAX_GAMES_PER_TRIAL
 
 
 class Recorder:
     def __init__(self, slots: int, seed: int) -> None:
-        if slots > MAX_RECORDED_SLOTS:
-            raise InputError(f"recorded_slots is {slots}; the limit is {MAX_RECORDED_SLOTS}")
-        self._seed = seed
-        self._actions: list[list[int]] = [[] for _ in range(slots)]
+        if slots > MAX_GAMES_PER_TRIAL:
+            raise InputError(f"recorded_slots is {slots}; the limit is {MAX_GAMES_PER_TRIAL}")
+        self._seed, self._counts = seed, np.zeros(slots, np.int64)
+        self._actions = np.empty((slots, MAX_ACTIONS + 1), np.uint16)  # the last takes all that are too many
 
-    def add(self, slots: Array, actions: Sequence[int]) -> None:
-        if self._actions:
-            for place in (slots < len(self._actions)).nonzero()[0].tolist():
-                if len(played := self._actions[slots[place]]) <= MAX_ACTIONS:
-                    played.append(actions[place])
+    def add(self, slots: Array, actions: Sequence[int] | Array) -> None:
+        if len(self._counts) and len(places := (slots < len(self._counts)).nonzero()[0]):
+            slots = slots[places]
+            counts = self._counts[slots]
+            self._actions[slots, np.minimum(counts, MAX_ACTIONS)] = np.asarray(actions, np.uint16)[places]
+            self._counts[slots] = counts + 1
 
     def take(self, slot: int) -> Recording | None:
         """Of the game that has just ended in a slot, unless it was too long for a replay."""
-        if slot >= len(self._actions):
+        if slot >= len(self._counts):
             return None
-        played, self._actions[slot] = self._actions[slot], []
-        return Recording(seed=self._seed, actions=played, rules=RULES) if len(played) <= MAX_ACTIONS else None
+        count, self._counts[slot] = self._counts[slot], 0
+        played = self._actions[slot, :count].tolist()
+        return Recording(seed=self._seed, actions=played, rules=RULES) if count <= MAX_ACTIONS else None

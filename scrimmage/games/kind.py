@@ -4,7 +4,8 @@ Its module must be quick to import. Whatever loads an engine is imported by the 
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from scrimmage.errors import InputError
@@ -14,13 +15,17 @@ if TYPE_CHECKING:
     from google.protobuf.message import Message
 
     from scrimmage.learning.encoders import Encoder
+    from scrimmage.learning.episodes import Episode
+    from scrimmage.learning.graphs import Exporter, Graph
     from scrimmage.learning.policies import Policy
     from scrimmage.learning.tick import Codec
     from scrimmage.protocol.actor import Actor
     from scrimmage.protocol.pb.campaign_pb2 import Result
     from scrimmage.replays import Replay
 
+    from .archive import Archive
     from .match import Match
+    from .statistics import Statistics
     from .translator import Translator
 
 Rules = TypeVar("Rules", bound=Campaign)
@@ -45,6 +50,7 @@ class Games(NamedTuple):
     recorded: int = 0  # of those at once, so many send their actions with their results
     told: bool = False  # each actor is told the other's actions
     evaluation: bool = False  # no actor is to learn from them, and each follows from the seed and its number alone
+    transcribed: bool = False  # each sends all that its agents saw, if the game `transcribes`
 
 
 class GameKind(ABC, Generic[Rules]):
@@ -57,6 +63,8 @@ class GameKind(ABC, Generic[Rules]):
     batched: ClassVar[bool] = True  # a trial carries many games
     games_per_slot: ClassVar[int] = 2  # in a trial of a league or a curriculum, which change only between trials
     compiled: ClassVar[bool] = False  # it has an engine to compile before its first use
+    carries_over: ClassVar[bool] = False  # a game may depend on the last in its slot, so only the first has a replay
+    transcribes: ClassVar[bool] = False  # its datasets are an `archive` of transcripts, and not replays
 
     # Settings
 
@@ -169,6 +177,10 @@ class GameKind(ABC, Generic[Rules]):
     @abstractmethod
     def replay_class(self) -> type["Replay"]: ...
 
+    def unreplayable(self, rules: Rules) -> str | None:
+        """Why games by these rules leave no replays."""
+        return None
+
     def is_flipped(self, rules: Rules, number: int) -> bool:
         """Does the trial's first actor come second in a replay of this game?"""
         return False
@@ -180,3 +192,25 @@ class GameKind(ABC, Generic[Rules]):
     def gif(self, replay: Any, start: int, end: int | None) -> bytes:
         """From the position after `start` moves to that after `end`."""
         raise InputError(f"a replay of {replay.game} has no picture; watch it with `scrimmage web`")
+
+    # What is made of an evaluation, and of a policy
+
+    def side(self, rules: Rules, number: int) -> str | None:
+        """That of the trial's first actor in a game, if the sides differ."""
+        return None
+
+    def statistics(self, rules: Rules) -> "Statistics | None":
+        """What counts the events of its replays, if it has any."""
+        return None
+
+    def episodes(self, rules: Rules, replays: Iterable[Any]) -> Iterator["Episode"]:
+        """Each player's, game after game, with the rewards of `rules`."""
+        raise InputError(f"a replay of {rules.game} has no observations; make a dataset with `eval --record`")
+
+    def archive(self, rules: Rules, folder: Path) -> "Archive":
+        """Of a game that `transcribes`."""
+        raise NotImplementedError
+
+    def export(self, rules: Rules, network: "Exporter", agent: int | None) -> "Graph":
+        """A network between the game's own observations and actions."""
+        raise InputError(f"a policy of {rules.game} cannot be exported; only those of Gymnasium and PettingZoo can")

@@ -40,6 +40,15 @@ class Encoded(NamedTuple):
     meanings: Array | None = None  # of an `OptionBatch`: the action that each option stands for
 
 
+class Labels(NamedTuple):
+    """The choices that would have led to recorded actions."""
+
+    places: Array  # the rows at which a choice was made, and which some choice explains
+    counts: Array  # int64: how many choices explain each. With more than one, any of them may have been made.
+    choices: Array  # flat, place after place
+    explained: int  # of the actions
+
+
 class Encoder(ABC):
     """Checkpoints hold its name, whose version goes up whenever older weights would misread its batches."""
 
@@ -59,6 +68,19 @@ class Encoder(ABC):
     def first_actions(self, observation: Array) -> Array | None:
         """For a batch of one that has options: the action that each would begin with."""
         return self.encode(observation).meanings
+
+    def labels(self, observations: Array, actions: Array) -> Labels:
+        """For one agent's decisions in one episode, in order."""
+        batch, meanings = self.encode(observations)
+        if not isinstance(batch, OptionBatch):
+            return Labels(np.arange(len(actions)), np.ones(len(actions), np.int64), self.choices(actions), len(actions))
+        options = np.flatnonzero(meanings == actions[batch.rows])
+        places, counts = np.unique(batch.rows[options], return_counts=True)
+        return Labels(places, counts, options - batch.starts[places].repeat(counts), len(places))
+
+    def choices(self, actions: Array) -> Array:
+        """The reverse of `actions`, for a `FlatBatch`."""
+        return actions.reshape(len(actions), -1).astype(np.int64)
 
     def start(self) -> Play:
         """For one set of slots. An encoder whose choices take several actions keeps its plans in what it returns."""
@@ -80,11 +102,17 @@ class FlatEncoder(Encoder):
         self._low, self._high = map(np.array, spaces.limits())
         bounded = np.isfinite(self._low) & np.isfinite(self._high)
         low, high = np.where(bounded, self._low, -1), np.where(bounded, self._high, 1)
-        self._middle, self._reach = (low + high) / 2, (high - low) / 2
+        self.middle, self.reach = (low + high) / 2, (high - low) / 2
 
     def encode(self, observations: Array) -> Encoded:
         rows = observations.view(self._row)[:, 0]
         return Encoded(FlatBatch(rows["vector"].copy(), rows["pixels"].copy(), rows["mask"].copy()))
 
     def actions(self, encoded: Encoded, choices: Array) -> Array:
-        return choices if self._discrete else (self._middle + self._reach * choices).clip(self._low, self._high)
+        return choices if self._discrete else (self.middle + self.reach * choices).clip(self._low, self._high)
+
+    def choices(self, actions: Array) -> Array:
+        if self._discrete:
+            return super().choices(actions)
+        choices: Array = (actions - self.middle) / np.where(self.reach > 0, self.reach, 1)
+        return choices.astype(np.float32)

@@ -43,3 +43,18 @@ def n_step(
         total += goes_on * discount * reward_t[rows]
         discount[goes_on] *= gamma
     return total.astype(np.float32), (discount * ~terminal_t[rows]).astype(np.float32), rows
+
+
+def discounted(reward_t: Array, gamma: float) -> Array:
+    """The return from each of one episode's decisions, in order, to its end."""
+    successor_t = np.arange(1, len(reward_t) + 1)
+    successor_t[-1:] = NO_SUCCESSOR
+    return advantages(reward_t, np.zeros(len(reward_t)), successor_t, successor_t == NO_SUCCESSOR, gamma, 1.0)
+
+
+def continued(reward_t: Array, gamma: float) -> Array:
+    """As `discounted`, for an episode that was cut: its mean reward over the last 1 / (1 - gamma) steps goes on."""
+    if gamma == 1 or not len(reward_t):
+        return discounted(reward_t, gamma)
+    tail = reward_t[-round(1 / (1 - gamma)) :].mean() / (1 - gamma)
+    return discounted(np.append(reward_t, tail), gamma)[:-1]

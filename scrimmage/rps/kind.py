@@ -1,7 +1,7 @@
 """Rock-paper-scissors as a kind of game, and the keys that it adds to a campaign."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -10,6 +10,7 @@ from scrimmage.games.kind import GameKind, Games, Scoring, Values
 from scrimmage.games.match import Match
 from scrimmage.games.translator import Translator
 from scrimmage.learning.encoders import Encoder
+from scrimmage.learning.episodes import Episode
 from scrimmage.learning.tick import Codec
 from scrimmage.protocol.actor import Actor
 from scrimmage.protocol.pb import rps_pb2 as pb
@@ -20,6 +21,7 @@ from scrimmage.settings.validation import AnyCase
 
 from .bots import RpsTranslator, ScriptedActor, strategy
 from .encoder import RpsCodec, RpsEncoder
+from .episodes import episodes
 from .match import RpsMatch
 
 _ACTOR_CRITIC = {"learning_rate": 0.01, "gamma": 0.5, "steps_per_update": 2, "entropy_coef": 0.01}
@@ -103,6 +105,9 @@ class Rps(GameKind[RpsCampaign]):
 
     def replay_class(self) -> type[RpsReplay]:
         return RpsReplay
+
+    def episodes(self, rules: RpsCampaign, replays: Iterable[RpsReplay]) -> Iterator[Episode]:
+        return (episode for replay in replays for episode in episodes(replay, rules.round_reward))
 
 
 RPS = Rps()

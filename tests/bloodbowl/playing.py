@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from scrimmage.bloodbowl.campaign import Rewards
+from scrimmage.bloodbowl.campaign import BloodBowlReplay, Rewards
 from scrimmage.bloodbowl.opponents import SCRIPTED
 from scrimmage.bloodbowl.state import NOBODY
 from scrimmage.bloodbowl.table import NativeEngine, Table
+from scrimmage.replays import Contestant
 
 MOST_DECISIONS = 10_000
 
@@ -40,3 +41,17 @@ def mixed(games, slots, rng, purpose=0.5):
 
 def legal_of(game):
     return game["legal"][: game["legal_count"]].tolist()
+
+
+def replays_of(size, count, seed, choose, pathfinding=False):
+    """Games as an evaluation plays them, in which `choose(games, slots)` acts for both sides."""
+    table = Table(NativeEngine(size, count, False, pathfinding), Rewards(), ask_forced=False)
+    table.deal(np.arange(count), seed, np.arange(count))
+    played = [[] for _ in range(count)]
+    for slots in unfinished(table):
+        table.play(slots, actions := np.asarray(choose(table.games, slots), np.int64))
+        for slot, action in zip(slots.tolist(), actions.tolist(), strict=True):
+            played[slot].append(action)
+    rules = {"game": "bloodbowl", "size": size, "pathfinding": pathfinding, "players": [Contestant(name="a bot")] * 2}
+    ends = enumerate(zip(played, table.scores.tolist(), strict=True))
+    return [BloodBowlReplay(**rules, seed=seed, number=n, actions=actions, score=score) for n, (actions, score) in ends]

@@ -13,10 +13,11 @@ from scrimmage.games.registry import kind_of
 class Trial:
     """With a `total` of 0 it has no end, as in training."""
 
-    def __init__(self, game, *changes, total=1, at_once=1, first=0, seed=0):
+    def __init__(self, game, *changes, total=1, at_once=1, first=0, seed=0, transcribed=False):
         self.rules = campaigns.load(game, changes)
         kind, self.spaces, self.results = kind_of(self.rules), self.rules.spaces, []
-        self._match = kind.match(kind.config(self.rules, Games(seed, first, total, at_once), "").SerializeToString())
+        games = Games(seed, first, total, at_once, transcribed=transcribed)
+        self._match = kind.match(kind.config(self.rules, games, "").SerializeToString())
         self._codecs = [EpisodeCodec() for _ in range(self.rules.seats)]
         self._read(self._match.begin())
 

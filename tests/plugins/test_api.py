@@ -1,4 +1,4 @@
-"""`scrimmage.train`, `evaluate`, `tournament` and `load`."""
+"""The functions of `import scrimmage`."""
 
 import asyncio
 import collections
@@ -55,13 +55,35 @@ def test_the_functions_give_what_the_commands_give_within_an_event_loop(here, st
     run, result = asyncio.run(work())
     assert run.campaign.learner.hidden == 16
     assert run.evaluation.games == 20
-    assert pandas.DataFrame(run.metrics)["steps"].iloc[-1] == run.steps == pandas.DataFrame(run.evaluations).steps.max()
+    assert (
+        pandas.DataFrame(run.metrics)["steps"].iloc[-1]
+        == run.steps
+        == pandas.DataFrame(run.evaluations).learned_steps.max()
+    )
     assert result == stack.json("eval", run.path, "--against", "heuristic", "--games", 20)
     assert pandas.DataFrame([result])["wins"].item() == result.wins
     assert scrimmage.train(resume=run, steps=run.steps + 500).steps > run.steps
     table = pandas.DataFrame(scrimmage.tournament(["random", "heuristic"], size=1, games=10))
     assert table["player"].tolist() == ["heuristic", "random"]
     assert not list(tmp_path.glob("*.png"))
+
+
+def test_an_experiment_and_a_clone_take_a_line_each(here, stack, tmp_path):
+    vary, few = {"learner.hidden": np.array([8, 16]), "learner.algorithm": ["ppo"]}, {"evaluation.games": 4}
+    swept = scrimmage.sweep("gymnasium:CartPole-v1", out="s", seeds=[1, 2], vary=vary, steps=600, set=few)
+    assert pandas.DataFrame(swept.runs)["state"].tolist() == ["finished"] * 4
+    compared = scrimmage.compare("s")
+    assert compared == stack.json("compare", tmp_path / "s", "--out", tmp_path / "c.png") | {"picture": None}
+    assert pandas.DataFrame(compared.groups)["seeds"].tolist() == [[1, 2], [1, 2]]
+
+    run = tmp_path / "s" / "learner.hidden=8,learner.algorithm=ppo,seed=1"
+    recorded = scrimmage.evaluate(run, games=6, temperature=0.5, record="games", out="stats")
+    assert recorded.temperature == 0.5
+    assert pandas.read_csv("stats/games.csv")["return"].mean() == pytest.approx(recorded.mean_return, abs=1e-3)
+    clone = scrimmage.imitate(recorded.dataset, out="clone", epochs=1, set={"evaluation.games": 0})
+    assert (clone.games, clone.held_out_games) == (5, 1)
+    scrimmage.export(clone.run, "clone.onnx")
+    assert (tmp_path / "clone.onnx").stat().st_size
 
 
 @pytest.mark.parametrize(
@@ -75,6 +97,9 @@ def test_the_functions_give_what_the_commands_give_within_an_event_loop(here, st
         (lambda: scrimmage.evaluate("random", sise=3), "sise is not an option"),
         (lambda: scrimmage.evaluate("nobody"), "unknown player 'nobody'"),
         (lambda: scrimmage.tournament("random"), "a list of players"),
+        (lambda: scrimmage.sweep("botbowl-1", out="s", vary={"learner.hidden": 8}), "needs a list of values"),
+        (lambda: scrimmage.sweep("botbowl-1", out="s", tune={"learner.gamma": (1, 0.9)}), "LOW must be below HIGH"),
+        (lambda: scrimmage.compare([]), "no runs to compare"),
         (lambda: scrimmage.load("nobody"), "unknown player 'nobody'"),
         (lambda: scrimmage.load("heuristic").act(np.zeros(3)), "takes a game from new_game"),
         (lambda: scrimmage.load("heuristic").value(scrimmage.bloodbowl.new_game(1)), "has no value"),

@@ -5,7 +5,7 @@ import numpy as np
 from scrimmage.compiled.jit import Array
 from scrimmage.errors import InputError
 from scrimmage.learning.batches import OptionBatch
-from scrimmage.learning.encoders import Choose, Encoded, Encoder, Facts, Layers, Play
+from scrimmage.learning.encoders import Choose, Encoded, Encoder, Facts, Labels, Layers, Play
 from scrimmage.learning.tick import Tick
 
 from ..actions import action_count
@@ -13,7 +13,7 @@ from ..analysis.paths import Paths
 from ..observation import LAYERS, observe, vector_length
 from ..positions import POSITION_BYTES, as_tick, legal_actions, opening_position, unpack
 from ..state import BOARDS
-from . import choices, features, outlook, plans
+from . import choices, features, labels, outlook, plans
 
 
 def _legal(games: Array) -> tuple[Array, Array]:
@@ -47,6 +47,9 @@ class PlannerEncoder(_PositionEncoder):
     def encode(self, observations: Array) -> Encoded:
         outlooks, counts, facts, aims = self._describe(unpack(observations))
         return Encoded(OptionBatch(outlooks, counts, facts), aims["action"])
+
+    def labels(self, observations: Array, actions: Array) -> Labels:
+        return labels.of_plans(self._describe, observations, actions)
 
     def start(self) -> Play:
         return _Plans(self._describe)

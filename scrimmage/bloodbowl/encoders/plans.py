@@ -19,12 +19,12 @@ def _take(g: Game, plan: Plan) -> int:
 
 
 @rule
-def _lay(g: Game, aim: Aim, paths: Paths, plan: Plan) -> None:
+def lay_choice(g: Game, aim: Aim, paths: Paths, plan: Plan) -> None:
+    """A choice that has a path needs the active player's `paths`."""
     plan.left, path = 0, aim.path + 0
     if path == NO_PATH:
         add(plan, aim.action)
         return
-    explore_action(g, paths, least_chance(g, g.active))
     if decode(g, aim.action)[0] == Action.MOVE and not is_fetching(g, paths, path):  # with the ball, he decides again
         add(plan, Action.END_PLAYER_TURN)
     lay(g, paths, path, aim.action, plan)
@@ -34,7 +34,9 @@ def _lay(g: Game, aim: Aim, paths: Paths, plan: Plan) -> None:
 def begin(games: Array, slots: Array, aims: Array, plans: Array, scratch: Array, actions: Array) -> None:
     """Lay a plan for each game, and give its first action."""
     for i, slot in enumerate(slots):
-        _lay(games[i], aims[i], scratch[0], plans[slot])
+        if aims[i].path != NO_PATH:
+            explore_action(games[i], scratch[0], least_chance(games[i], games[i].active))
+        lay_choice(games[i], aims[i], scratch[0], plans[slot])
         actions[i] = _take(games[i], plans[slot])
 
 

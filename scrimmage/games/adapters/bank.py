@@ -18,7 +18,7 @@ from scrimmage.learning import Array
 from scrimmage.plugins.registry import describe
 from scrimmage.settings.validation import nearest
 
-from .campaign import Task
+from .campaign import TaskSpec
 from .flatten import MASK, Flattener, common_spaces, flat_mask, pick
 
 PLAYING, TERMINATED, TRUNCATED = 0, 1, 2
@@ -58,7 +58,7 @@ def _load_installed() -> None:
             raise InputError(f"the entry point {point.name} of {ENTRY_POINTS} failed: {cause_of(error)}") from None
 
 
-def registered(task: Task, *registries: Iterable[str]) -> str:
+def registered(task: TaskSpec, *registries: Iterable[str]) -> str:
     """The id as a registry spells it. Without a version, it is the latest."""
 
     def find() -> str | None:
@@ -79,7 +79,7 @@ def registered(task: Task, *registries: Iterable[str]) -> str:
 
 
 @contextlib.contextmanager
-def making(task: Task) -> Iterator[None]:
+def making(task: TaskSpec) -> Iterator[None]:
     """Word a failure to make an environment."""
     try:
         yield
@@ -97,6 +97,7 @@ class Bank(ABC):
     envs: Sequence[Any]
     time_limit = 0  # its own, in steps, if it is known to have one and can be cut short of it
     seeds_episodes = True  # each is reset with a seed of its own
+    gives_masks = False  # as far as it has shown, when stepped one by one
 
     def __init__(self, count: int, agents: Sequence[tuple[Space[Any], Space[Any]]]) -> None:
         self._flatteners: list[Flattener] = []  # by agent
@@ -115,6 +116,12 @@ class Bank(ABC):
         self.rewards = np.zeros(len(slots))  # added up
         self.endings = np.zeros(len(slots), np.int8)  # of those that have just ended, whose rows are then the last
         self.over = np.zeros(count, np.bool_)
+
+    def flattener(self, agent: int | None = None) -> Flattener | None:
+        """That of one agent, or the one that all have. None if their spaces differ."""
+        if agent is not None:
+            return self._flatteners[agent]
+        return self._flatteners[0] if len(set(self._flatteners)) == 1 else None
 
     @abstractmethod
     def reset(self, envs: Array, seeds: Array) -> None: ...
@@ -164,7 +171,7 @@ class SerialBank(Bank):
             self.rows, at, self.spaces, lambda path: [pick(one, path) for one in observations] if path else observations
         )
         if any(mask is not None for mask in masks):
-            allowed = np.ones(len(places), np.bool_)
+            self.gives_masks, allowed = True, np.ones(len(places), np.bool_)
             flat = [allowed if mask is None else flat_mask(mask) for mask in masks]
             self.rows["mask"][at[:, None], places] = np.reshape(flat, (len(at), len(places)))
         elif len(places):

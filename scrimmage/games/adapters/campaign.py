@@ -44,7 +44,7 @@ def _options(options: dict[str, Any]) -> dict[str, Any]:
     return options
 
 
-class Task(Settings):
+class TaskSpec(Settings):
     game: Annotated[str, AfterValidator(_registered)]
     options: Annotated[dict[str, Any], AfterValidator(_options)] = Field(default={})
     """The environment's own keywords."""
@@ -58,7 +58,7 @@ class Task(Settings):
         return self.game.partition(":")[2]
 
 
-class TaskCampaign(Task, Campaign):
+class TaskCampaign(TaskSpec, Campaign):
     spaces: Spaces | None = None
     """Found by making the environment. Checkpoints keep them, and campaign files do not."""
 
@@ -83,7 +83,7 @@ class TaskCampaign(Task, Campaign):
         return self
 
 
-class TaskReplay(Task, Replay):
+class TaskReplay(TaskSpec, Replay):
     """`score` is each seat's return. `actions` are those of each step in the agents' order, flat."""
 
     players: list[Contestant] = Field(min_length=1, max_length=2)

@@ -50,7 +50,9 @@ def _choose(entry: Registration, rows: Array, spaces: Spaces) -> Array:
         legal = (actions >= 0) & (actions < spaces.choices) & np.take_along_axis(rows["mask"], places, 1)
         if not legal.all():
             raise entry.fault(f"chose {actions[~legal.all(1)][0].squeeze()}, which the mask does not allow")
-    elif (outside := actions.astype(np.float32) != actions.astype(np.float32).clip(*np.array(spaces.limits(), np.float32))).any():
+    elif (
+        outside := actions.astype(np.float32) != actions.astype(np.float32).clip(*np.array(spaces.limits(), np.float32))
+    ).any():
         raise entry.fault(f"chose {actions[outside.any(1)][0]}, which is outside the bounds {spaces.bounds}")
     return actions
 

@@ -42,7 +42,7 @@ def _leaves(space: gym.Space[Any], path: Path = ()) -> Iterator[tuple[Path, Any]
         )
 
 
-def _image_axes(space: gym.Space[Any]) -> tuple[int, int, int] | None:
+def image_axes(space: gym.Space[Any]) -> tuple[int, int, int] | None:
     """Which are its height, width and channels, once a grey image has been given a last axis."""
     if not isinstance(space, gym.Box):
         return None
@@ -61,7 +61,7 @@ def _is_measured(space: gym.Space[Any]) -> bool:
     return bool(np.issubdtype(space.dtype, np.floating) or space.low.min() < 0 or space.high.max() > 1)
 
 
-class _Leaf(NamedTuple):
+class Leaf(NamedTuple):
     path: Path
     space: Any
     part: str  # "measured", "flags" or "pixels"
@@ -78,18 +78,18 @@ class Flattener:
         self.lengths = {"measured": 0, "flags": 0, "pixels": 0}
         self.images: list[Image] = []
         self.bytes_suffice = True  # for its pixels
-        self._leaves = [self._place(path, space) for path, space in _leaves(observation)]
+        self.leaves = [self._place(path, space) for path, space in _leaves(observation)]
         self.choices, self.bounds = self._describe(action)
 
-    def _place(self, path: Path, space: Any) -> _Leaf:
-        part = "pixels" if (axes := _image_axes(space)) else "measured" if _is_measured(space) else "flags"
+    def _place(self, path: Path, space: Any) -> Leaf:
+        part = "pixels" if (axes := image_axes(space)) else "measured" if _is_measured(space) else "flags"
         if axes:
             height, width, channels = ((*space.shape, 1)[axis] for axis in axes)
             reach = max(abs(float(space.low.min())), abs(float(space.high.max())))
             scale = 1 / reach if 1 < reach < 1e6 else 1.0
             self.images.append(Image(height=height, width=width, channels=channels, scale=scale))
             self.bytes_suffice &= bool(space.dtype.kind in "biu" and space.low.min() >= 0 and reach <= 255)
-        leaf = _Leaf(path, space, part, self.lengths[part], gym.flatdim(space))
+        leaf = Leaf(path, space, part, self.lengths[part], gym.flatdim(space))
         self.lengths[part] += leaf.length
         return leaf
 
@@ -111,17 +111,45 @@ class Flattener:
 
     def fill(self, rows: Array, slots: Array, spaces: Spaces, column: Callable[[Path], Any]) -> None:
         """`column` gives one part of all their observations."""
-        for path, space, part, start, length in self._leaves:
+        for path, space, part, start, length in self.leaves:
             values = np.asarray(column(path))
             if values.size != len(slots) * math.prod(space.shape):
                 raise ValueError(f"an observation has the shape {values.shape[1:]}, where its space is {space}")
             if part == "pixels":
-                axes = (axis + 1 for axis in _image_axes(space) or ())
+                axes = (axis + 1 for axis in image_axes(space) or ())
                 values = values.reshape(len(slots), *(*space.shape, 1)[:3]).transpose(0, *axes)
             elif isinstance(space, gym.Discrete | gym.MultiDiscrete):
                 values = _one_hot(values.reshape(len(slots), -1), space)
             start += spaces.measured if part == "flags" else 0
             rows["pixels" if part == "pixels" else "vector"][slots, start : start + length] = values.reshape(-1, length)
+
+    def observations(self, rows: Array, spaces: Spaces) -> Any:
+        """The reverse of `fill`: nested as its space is, with an array for each part."""
+        parts: dict[Path, Any] = {}
+        for path, space, part, start, length in self.leaves:
+            start += spaces.measured if part == "flags" else 0
+            values = rows["pixels" if part == "pixels" else "vector"][:, start : start + length]
+            if axes := image_axes(space):
+                image = values.reshape(len(rows), *((*space.shape, 1)[axis] for axis in axes))
+                values = image.transpose(0, *np.argsort(axes) + 1)
+            elif isinstance(space, gym.Discrete | gym.MultiDiscrete):
+                counts = value_counts(space)
+                values = values.nonzero()[1].reshape(len(rows), -1) - (counts.cumsum() - counts) + np.ravel(space.start)
+            parts[path] = values.reshape(len(rows), *space.shape).astype(space.dtype)
+
+        def nested(space: Any, path: Path) -> Any:
+            if path == (MASK,):
+                masks = rows["mask"][:, self.mask_places(spaces)]
+                if isinstance(space, gym.Tuple):
+                    return tuple(np.split(masks.astype(np.int8), np.cumsum(self.choices)[:-1], 1))
+                return masks.reshape(len(rows), *space.shape).astype(space.dtype)
+            if isinstance(space, gym.Dict):
+                return {key: nested(inner, (*path, key)) for key, inner in space.spaces.items()}
+            if isinstance(space, gym.Tuple):
+                return tuple(nested(inner, (*path, place)) for place, inner in enumerate(space.spaces))
+            return parts[path]
+
+        return nested(self.observation_space, ())
 
     def mask_places(self, spaces: Spaces) -> Array:
         """Where its own actions are in a row's mask."""
@@ -138,9 +166,18 @@ class Flattener:
         values = values if np.issubdtype(space.dtype, np.floating) else values.round()
         return values.clip(space.low, space.high).astype(space.dtype)  # float32 may have rounded a bound outwards
 
+    def values(self, actions: Array) -> Array:
+        """The reverse of `actions`."""
+        values: Array = (actions - getattr(self.action_space, "start", 0)).reshape(len(actions), -1)
+        return values
+
+
+def value_counts(space: gym.Discrete[Any] | gym.MultiDiscrete) -> Array:
+    return np.ravel(space.n if isinstance(space, gym.Discrete) else space.nvec).astype(np.int64)
+
 
 def _one_hot(values: Array, space: gym.Discrete[Any] | gym.MultiDiscrete) -> Array:
-    counts = np.ravel(space.n if isinstance(space, gym.Discrete) else space.nvec)
+    counts = value_counts(space)
     places = values.astype(np.int64) - np.ravel(space.start)
     if ((places < 0) | (places >= counts)).any():
         raise ValueError(f"an observation is outside its space {space}")

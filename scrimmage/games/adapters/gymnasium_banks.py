@@ -9,12 +9,12 @@ from gymnasium.vector import AutoresetMode
 from scrimmage.learning import Array
 
 from .bank import TERMINATED, TRUNCATED, Bank, SerialBank, blaming, making, registered
-from .campaign import Task
+from .campaign import TaskSpec
 from .flatten import MASK, flat_mask, pick
 
 
 class GymnasiumBank(SerialBank):
-    def __init__(self, task: Task, count: int, **keywords: Any) -> None:
+    def __init__(self, task: TaskSpec, count: int, **keywords: Any) -> None:
         self.id = name = registered(task, gymnasium.registry)
         with making(task):
             self.envs = [
@@ -46,7 +46,7 @@ class VectorBank(Bank):
 
     seeds_episodes = False
 
-    def __init__(self, task: Task, env: gymnasium.vector.VectorEnv[Any, Any, Any]) -> None:
+    def __init__(self, task: TaskSpec, env: gymnasium.vector.VectorEnv[Any, Any, Any]) -> None:
         self.envs, self._started = [env], False
         with making(task):
             super().__init__(env.num_envs, [(env.single_observation_space, env.single_action_space)])
@@ -82,7 +82,7 @@ class VectorBank(Bank):
         self.endings[:], self.asked = np.where(terminated, TERMINATED, TRUNCATED * self.over), ~self.over
 
 
-def open_gymnasium(task: Task, count: int, endless: bool, **keywords: Any) -> Bank:
+def open_gymnasium(task: TaskSpec, count: int, endless: bool, **keywords: Any) -> Bank:
     """The vector version is for `endless` training, where no episode has to follow from a seed of its own."""
     spec = gymnasium.spec(registered(task, gymnasium.registry))
     if endless and spec.vector_entry_point and not task.step_limit and not spec.additional_wrappers:

@@ -6,13 +6,15 @@ import logging
 import math
 import sys
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from scrimmage import plugins
 from scrimmage.errors import GameError, InputError
+from scrimmage.learning import Array
 from scrimmage.learning.encoders import Encoder, FlatEncoder
 from scrimmage.learning.spaces import Spaces
 from scrimmage.learning.tick import Codec
@@ -23,25 +25,28 @@ from scrimmage.settings.validation import validate
 
 from ..kind import GameKind, Games, Scoring, Values
 from ..match import Match
-from .campaign import Task, TaskCampaign, TaskReplay
+from .campaign import TaskCampaign, TaskReplay, TaskSpec
 from .defaults import TICK_BYTES, defaults
 from .messages import EpisodeCodec, RandomActor, random_actions
 
 if TYPE_CHECKING:
+    from scrimmage.learning.graphs import Exporter, Graph
+
+    from ..archive import Archive
     from ..translator import Translator
     from .bank import Bank
 
 STEP_LIMIT = 10_000  # for each agent, in an environment that has none of its own
 TARGET_GAMES = 100
 PROBED_STEPS = 300
-_TASK = set(Task.model_fields)
+_TASK = set(TaskSpec.model_fields)
 _UNKNOWN = Spaces(vector=1, choices=[2])
 
 
-def _seats(bank: "Bank") -> int:
-    """Two where agents compete, as far as a few steps of random play show."""
+def _play_at_random(bank: "Bank") -> list[Array]:
+    """A few steps, and after each what the agents have earned in its episode."""
     returns, zero = [], np.zeros(bank.agents, np.uint64)
-    for turn in range(PROBED_STEPS * (bank.agents > 1)):
+    for turn in range(PROBED_STEPS):
         if not turn or bank.over[0]:
             bank.rewards[:] = 0
             bank.reset(np.arange(1), np.array([turn]))
@@ -49,6 +54,12 @@ def _seats(bank: "Bank") -> int:
         bank.step(slots, random_actions(bank.spaces, bank.rows["mask"][slots], turn, zero[slots], slots))
         bank.endings[:] = 0
         returns.append(bank.rewards.copy())
+    return returns
+
+
+def _seats(bank: "Bank") -> int:
+    """Two where agents compete, as far as random play shows."""
+    returns = _play_at_random(bank) if bank.agents > 1 else []
     paid = np.array([one for one in returns if one.any()]).reshape(-1, bank.agents)
     if returns and not len(paid):
         guess = "compete; if they do not, --set seats=1" if bank.agents == 2 else "cooperate; if not, --set seats=2"
@@ -67,24 +78,31 @@ class _Adapter(GameKind[TaskCampaign]):
     inherited_keys = rule_keys
     scripted_names = ("random",)
     games_per_slot = 16
+    carries_over = transcribes = True
 
     @abstractmethod
-    def open(self, task: Task, count: int, endless: bool, **keywords: Any) -> "Bank": ...
+    def open(self, task: TaskSpec, count: int, endless: bool, **keywords: Any) -> "Bank": ...
 
     def _threshold(self, bank: "Bank") -> float | None:
         """The return at which its registry calls it solved."""
         return None
 
-    def examine(self, values: Values) -> Values:
+    @contextlib.contextmanager
+    def _specimen(self, task: TaskSpec) -> Iterator["Bank"]:
+        """One environment to look at."""
         from .bank import EpisodeError
 
-        task = validate(Task, {key: values[key] for key in _TASK & values.keys()}, "the campaign")
         with contextlib.redirect_stdout(sys.stderr), contextlib.closing(self.open(task, 1, False)) as bank:
-            found = {"step_limit": 0 if bank.time_limit else STEP_LIMIT * bank.agents}
             try:
-                found |= {} if "seats" in values else {"seats": _seats(bank)}
+                yield bank
             except EpisodeError as error:
                 raise GameError(f"{task.game} failed in random play: {error}") from None
+
+    def examine(self, values: Values) -> Values:
+        task = validate(TaskSpec, {key: values[key] for key in _TASK & values.keys()}, "the campaign")
+        with self._specimen(task) as bank:
+            found = {"step_limit": 0 if bank.time_limit else STEP_LIMIT * bank.agents}
+            found |= {} if "seats" in values else {"seats": _seats(bank)}
             found = {key: value for key, value in found.items() if key not in values}
             game = f"{self.name}:{bank.id}"
             if (threshold := self._threshold(bank)) is not None and not task.options and "target_return" not in values:
@@ -143,6 +161,7 @@ class _Adapter(GameKind[TaskCampaign]):
             seed=games.seed,
             campaign=campaign,
             recorded_slots=games.recorded,
+            transcribed=games.transcribed,
         )
 
     def match(self, config: bytes) -> Match:
@@ -178,11 +197,28 @@ class _Adapter(GameKind[TaskCampaign]):
 
         return gif(replay, self.open, start, end)
 
+    def side(self, rules: TaskCampaign, number: int) -> str | None:
+        return f"agent {number % self.seatings(rules)}" if rules.seats > 1 else None
+
+    def archive(self, rules: TaskCampaign, folder: Path) -> "Archive":
+        from .archives import MinariArchive
+
+        return MinariArchive(rules, folder, lambda: self._specimen(rules))
+
+    def export(self, rules: TaskCampaign, network: "Exporter", agent: int | None) -> "Graph":
+        from .exports import graph_of
+
+        with self._specimen(rules) as bank:
+            if bank.spaces != rules.spaces:
+                raise InputError(f"{rules.game} has other spaces here than the policy has; install the same version")
+            _play_at_random(bank)  # to see whether it gives masks
+            return graph_of(bank, network, agent)
+
 
 class _Gymnasium(_Adapter):
     name = "gymnasium"
 
-    def open(self, task: Task, count: int, endless: bool, **keywords: Any) -> "Bank":
+    def open(self, task: TaskSpec, count: int, endless: bool, **keywords: Any) -> "Bank":
         from .gymnasium_banks import open_gymnasium
 
         return open_gymnasium(task, count, endless, **keywords)
@@ -198,7 +234,7 @@ class _Gymnasium(_Adapter):
 class _PettingZoo(_Adapter):
     name = "pettingzoo"
 
-    def open(self, task: Task, count: int, endless: bool, **keywords: Any) -> "Bank":
+    def open(self, task: TaskSpec, count: int, endless: bool, **keywords: Any) -> "Bank":
         from .pettingzoo_banks import open_pettingzoo
 
         return open_pettingzoo(task, count, endless, **keywords)

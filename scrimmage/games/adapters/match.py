@@ -20,12 +20,13 @@ from scrimmage.settings.validation import validate
 
 from ..match import Match, Outcome
 from .bank import TRUNCATED, Bank, EpisodeError
-from .campaign import MAX_REPLAY_VALUES, Task
+from .campaign import MAX_REPLAY_VALUES, TaskSpec
 from .messages import read_actions
+from .transcripts import Transcriber
 
 NO_LIMIT = 1 << 32
 
-Opener = Callable[[Task, int, bool], Bank]
+Opener = Callable[[TaskSpec, int, bool], Bank]
 
 
 def episode_seeds(seed: int, numbers: Array) -> Array:
@@ -46,7 +47,7 @@ class EpisodeMatch(Match):
     def __init__(self, config: bytes, open_bank: Opener) -> None:
         self._config = given = pb.EnvironmentConfig.FromString(config)
         try:
-            self._task = validate(Task, json.loads(given.task), "the environment's config")
+            self._task = validate(TaskSpec, json.loads(given.task), "the environment's config")
         except json.JSONDecodeError:
             raise InputError("the environment's config has no task") from None
         if not 0 < given.slots <= MAX_GAMES_PER_TRIAL:
@@ -73,6 +74,7 @@ class EpisodeMatch(Match):
         self._recordings: dict[int, list[float]] = {
             env: [] for env in range(min(count, given.recorded_slots)) if given.games
         }
+        self._transcriber = Transcriber(bank) if given.transcribed and given.games else None
         self._dealt = self._playing = 0
         # Episodes that only a time limit ends would stay in step for ever, so that each update saw one phase of them.
         # In training, the first ones are therefore cut at evenly spread lengths, and give no result.
@@ -178,9 +180,13 @@ class EpisodeMatch(Match):
             result.points, result.points_against, result.reward_against = int(mine > other), int(other > mine), other
         if (values := self._recordings.pop(env, None)) is not None:
             result.recording.CopyFrom(Recording(seed=self._config.seed, values=values, rules=RULES))
+        if self._transcriber:
+            result.transcript.extend(self._transcriber.take(env))
         return result
 
     def _record(self, slots: Array, values: Array) -> None:
+        if self._transcriber:
+            self._transcriber.note_decisions(slots, values)
         for env, recording in list(self._recordings.items()):
             recording += values[self._envs[slots] == env].ravel().tolist()
             if len(recording) > MAX_REPLAY_VALUES:
@@ -200,6 +206,8 @@ class EpisodeMatch(Match):
             )
             self._unpaid += bank.rewards
             self._returns += bank.rewards
+            if self._transcriber:
+                self._transcriber.note_outcome()
             bank.rewards[:] = 0
             messages = [pb.Observation() for _ in range(self.seats)]
             if not bank.endings.any():

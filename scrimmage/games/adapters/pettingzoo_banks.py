@@ -7,11 +7,11 @@ import pettingzoo
 from scrimmage.learning import Array
 
 from .bank import TERMINATED, TRUNCATED, Bank, SerialBank, blaming, making, registered
-from .campaign import Task
+from .campaign import TaskSpec
 
 
 class _PettingZooBank(SerialBank):
-    def __init__(self, task: Task, api: str, name: str, count: int, keywords: dict[str, Any]) -> None:
+    def __init__(self, task: TaskSpec, api: str, name: str, count: int, keywords: dict[str, Any]) -> None:
         with making(task):
             self.envs = [pettingzoo.make(api, name, **task.options, **keywords) for _ in range(count)]
             first = self.envs[0]
@@ -90,7 +90,7 @@ class TurnBank(_PettingZooBank):
         super().cut(envs)
 
 
-def open_pettingzoo(task: Task, count: int, endless: bool, **keywords: Any) -> Bank:
+def open_pettingzoo(task: TaskSpec, count: int, endless: bool, **keywords: Any) -> Bank:
     name = registered(task, pettingzoo.parallel_registry, pettingzoo.aec_registry)
     if name in pettingzoo.parallel_registry:
         return ParallelBank(task, "parallel", name, count, keywords)

@@ -79,7 +79,7 @@ class EnvironmentConfig(_message.Message):
     campaign: _builtins.str
     """whose Results.Follow call receives the results; may be empty"""
     recorded_slots: _builtins.int
-    """the games of the first so many slots, up to 16, carry a Recording in their Result"""
+    """the games of the first so many slots carry a Recording in their Result"""
     tell_actions: _builtins.bool
     """fill in Observation.played"""
     pathfinding: _builtins.bool

@@ -137,6 +137,7 @@ class Result(_message.Message):
     DIGEST_FIELD_NUMBER: _builtins.int
     LENGTH_FIELD_NUMBER: _builtins.int
     REWARD_AGAINST_FIELD_NUMBER: _builtins.int
+    TRANSCRIPT_FIELD_NUMBER: _builtins.int
     trial: _builtins.str
     game: _builtins.int
     points: _builtins.int
@@ -155,6 +156,10 @@ class Result(_message.Message):
     def recording(self) -> Global___Recording:
         """if the trial's config asks for it, and the game can be played again from it"""
 
+    @_builtins.property
+    def transcript(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
+        """if the trial's config asks for it: see episodes.EnvironmentConfig"""
+
     def __init__(
         self,
         *,
@@ -168,10 +173,11 @@ class Result(_message.Message):
         digest: _builtins.int = ...,
         length: _builtins.int = ...,
         reward_against: _builtins.float = ...,
+        transcript: _abc.Iterable[_builtins.bytes] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["recording", b"recording"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["digest", b"digest", "game", b"game", "length", b"length", "points", b"points", "points_against", b"points_against", "recording", b"recording", "reward", b"reward", "reward_against", b"reward_against", "trial", b"trial", "truncated", b"truncated"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["digest", b"digest", "game", b"game", "length", b"length", "points", b"points", "points_against", b"points_against", "recording", b"recording", "reward", b"reward", "reward_against", b"reward_against", "transcript", b"transcript", "trial", b"trial", "truncated", b"truncated"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

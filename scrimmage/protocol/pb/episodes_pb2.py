@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$scrimmage/protocol/pb/episodes.proto\x12\x08\x65pisodes\"\x9b\x01\n\x11\x45nvironmentConfig\x12\x0c\n\x04task\x18\x01 \x01(\t\x12\x0e\n\x06spaces\x18\x02 \x01(\t\x12\r\n\x05slots\x18\x03 \x01(\r\x12\x12\n\nfirst_game\x18\x04 \x01(\x04\x12\r\n\x05games\x18\x05 \x01(\x04\x12\x0c\n\x04seed\x18\x06 \x01(\x04\x12\x10\n\x08\x63\x61mpaign\x18\x07 \x01(\t\x12\x16\n\x0erecorded_slots\x18\x08 \x01(\r\"\xc2\x01\n\x0bObservation\x12\x0e\n\x06spaces\x18\x01 \x01(\t\x12\r\n\x05slots\x18\x02 \x01(\x0c\x12\r\n\x05games\x18\x03 \x01(\x0c\x12\r\n\x05turns\x18\x04 \x01(\x0c\x12\x0f\n\x07rewards\x18\x05 \x01(\x0c\x12\x0c\n\x04rows\x18\x06 \x01(\x0c\x12\x13\n\x0b\x65nded_slots\x18\x07 \x01(\x0c\x12\x15\n\rended_rewards\x18\x08 \x01(\x0c\x12\x17\n\x0f\x65nded_truncated\x18\t \x01(\x0c\x12\x12\n\nended_rows\x18\n \x01(\x0c\"\x19\n\x06\x41\x63tion\x12\x0f\n\x07\x61\x63tions\x18\x01 \x01(\x0c\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$scrimmage/protocol/pb/episodes.proto\x12\x08\x65pisodes\"\xb0\x01\n\x11\x45nvironmentConfig\x12\x0c\n\x04task\x18\x01 \x01(\t\x12\x0e\n\x06spaces\x18\x02 \x01(\t\x12\r\n\x05slots\x18\x03 \x01(\r\x12\x12\n\nfirst_game\x18\x04 \x01(\x04\x12\r\n\x05games\x18\x05 \x01(\x04\x12\x0c\n\x04seed\x18\x06 \x01(\x04\x12\x10\n\x08\x63\x61mpaign\x18\x07 \x01(\t\x12\x16\n\x0erecorded_slots\x18\x08 \x01(\r\x12\x13\n\x0btranscribed\x18\t \x01(\x08\"\xc2\x01\n\x0bObservation\x12\x0e\n\x06spaces\x18\x01 \x01(\t\x12\r\n\x05slots\x18\x02 \x01(\x0c\x12\r\n\x05games\x18\x03 \x01(\x0c\x12\r\n\x05turns\x18\x04 \x01(\x0c\x12\x0f\n\x07rewards\x18\x05 \x01(\x0c\x12\x0c\n\x04rows\x18\x06 \x01(\x0c\x12\x13\n\x0b\x65nded_slots\x18\x07 \x01(\x0c\x12\x15\n\rended_rewards\x18\x08 \x01(\x0c\x12\x17\n\x0f\x65nded_truncated\x18\t \x01(\x0c\x12\x12\n\nended_rows\x18\n \x01(\x0c\"\x19\n\x06\x41\x63tion\x12\x0f\n\x07\x61\x63tions\x18\x01 \x01(\x0c\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,9 +32,9 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'scrimmage.protocol.pb.episo
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_ENVIRONMENTCONFIG']._serialized_start=51
-  _globals['_ENVIRONMENTCONFIG']._serialized_end=206
-  _globals['_OBSERVATION']._serialized_start=209
-  _globals['_OBSERVATION']._serialized_end=403
-  _globals['_ACTION']._serialized_start=405
-  _globals['_ACTION']._serialized_end=430
+  _globals['_ENVIRONMENTCONFIG']._serialized_end=227
+  _globals['_OBSERVATION']._serialized_start=230
+  _globals['_OBSERVATION']._serialized_end=424
+  _globals['_ACTION']._serialized_start=426
+  _globals['_ACTION']._serialized_end=451
 # @@protoc_insertion_point(module_scope)

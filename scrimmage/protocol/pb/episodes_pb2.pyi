@@ -31,6 +31,7 @@ class EnvironmentConfig(_message.Message):
     SEED_FIELD_NUMBER: _builtins.int
     CAMPAIGN_FIELD_NUMBER: _builtins.int
     RECORDED_SLOTS_FIELD_NUMBER: _builtins.int
+    TRANSCRIBED_FIELD_NUMBER: _builtins.int
     task: _builtins.str
     """JSON with a campaign's keys game, options, step_limit and seats"""
     spaces: _builtins.str
@@ -47,6 +48,11 @@ class EnvironmentConfig(_message.Message):
     """whose Results.Follow call receives the results; may be empty"""
     recorded_slots: _builtins.int
     """of a trial that ends, the first so many episodes carry a Recording in their Result"""
+    transcribed: _builtins.bool
+    """In a trial that ends, each Result has a transcript: pieces of zlib that hold a packed, little-endian entry for each
+    decision and each agent's end. An entry is the agent (uint16), 0 or the ending (int8: 1 terminated, 2 truncated),
+    the reward since its last entry (float64), the action as in `Action`, and the row as in `Observation`.
+    """
     def __init__(
         self,
         *,
@@ -58,10 +64,11 @@ class EnvironmentConfig(_message.Message):
         seed: _builtins.int = ...,
         campaign: _builtins.str = ...,
         recorded_slots: _builtins.int = ...,
+        transcribed: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["campaign", b"campaign", "first_game", b"first_game", "games", b"games", "recorded_slots", b"recorded_slots", "seed", b"seed", "slots", b"slots", "spaces", b"spaces", "task", b"task"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["campaign", b"campaign", "first_game", b"first_game", "games", b"games", "recorded_slots", b"recorded_slots", "seed", b"seed", "slots", b"slots", "spaces", b"spaces", "task", b"task", "transcribed", b"transcribed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,4 +1,4 @@
-"""Where a sweep's runs train: a place is one instance of each service, which it may share with other places."""
+"""Where a sweep's runs train: a worker is one instance of each service, which it may share with other workers."""
 
 import asyncio
 import contextlib
@@ -19,7 +19,7 @@ MAX_SETS = 8  # unless more runs at once are asked for
 _LEARNERS = (Service.A2C_AGENT, Service.DQN_AGENT)
 
 
-class Place(NamedTuple):
+class Worker(NamedTuple):
     fleet: Fleet
     is_crowded: bool  # so that a network has no core to spare for a second thread
 
@@ -43,8 +43,8 @@ def _part(fleet: Fleet, number: int) -> Fleet:
 @contextlib.asynccontextmanager
 async def opened(
     services: Collection[Service], game: str | None, runs: int, jobs: int | None
-) -> AsyncIterator[list[Place]]:
-    """A place for each run that is to train at once: `jobs`, or as many as fill the machine or the configured hosts."""
+) -> AsyncIterator[list[Worker]]:
+    """A worker for each run that trains at once: `jobs`, or as many as fill the machine or the configured hosts."""
     fleets: list[Fleet] = []
     deployment, ready = load_deployment(), asyncio.Semaphore(0)
 
@@ -68,4 +68,4 @@ async def opened(
         sets = len(fleets) * max(len(fleets[0].addresses.get(service, ())) for service in _LEARNERS)
         count = min(runs, jobs or RUNS_PER_SET * sets)
         is_crowded = is_private and count > 1 and CORES_PER_SET * count >= cores()
-        yield [Place(_part(fleets[n % len(fleets)], n // len(fleets)), is_crowded) for n in range(count)]
+        yield [Worker(_part(fleets[n % len(fleets)], n // len(fleets)), is_crowded) for n in range(count)]

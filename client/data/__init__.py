@@ -1,0 +1,1 @@
+"""What is made of evaluations and policies: statistics, datasets, clones and exports."""
