@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 from support import finish, wait_until
-from web_support import STORED, chromium, is_asked, serving, start, train_on_gymnasium, visiting
+from web_support import STORED, STORED_2, chromium, is_asked, serving, start, visiting
 
 from scrimmage.bloodbowl import log
 from scrimmage.bloodbowl.presentation.playback import decisions
@@ -176,10 +176,10 @@ def test_a_curve_grows_during_training_beside_a_hostile_name_and_a_damaged_run(p
     expect(page.locator(".thoughts")).to_contain_text("the run's current checkpoint")
 
 
-def test_a_gymnasium_run_shows_its_return_and_its_replay(page, stack, runs):
-    train_on_gymnasium(stack, runs / "guess")
-    page.goto("/#/runs?run=guess")
-    expect(page.locator(".evaluation")).to_contain_text("over 4 episodes")
+def test_a_gymnasium_run_shows_its_return_and_its_replay(page, runs):
+    shutil.copytree(STORED_2 / "frozenlake", runs / "lake")
+    page.goto("/#/runs?run=lake")
+    expect(page.locator(".evaluation")).to_contain_text("over 20 episodes")
     wait_until(
         lambda: page.locator("#training [data-curve=mean_return]").evaluate("chart => chart.data?.[0]?.y.length")
     )
@@ -187,8 +187,8 @@ def test_a_gymnasium_run_shows_its_return_and_its_replay(page, stack, runs):
     expect(page.get_by_role("link", name="Play against it")).to_have_count(0)
     page.get_by_label("Games a run").fill("6")
     page.get_by_role("button", name="Evaluate on common ground").click()
-    expect(page.locator("#ground .standings")).to_contain_text(re.compile("In toys/Guess-v0.*6 games.*Return"))
+    expect(page.locator("#ground .standings")).to_contain_text(re.compile("In FrozenLake-v1.*6 games.*Return"))
     page.get_by_role("link", name="Watch its games").click()
     page.get_by_role("link", name=" at step").first.click()
-    picture = page.get_by_role("img", name="played by guess")
-    assert wait_until(lambda: picture.evaluate("image => image.naturalWidth")) == 240
+    picture = page.get_by_role("img", name="played by lake")
+    assert wait_until(lambda: picture.evaluate("image => image.naturalWidth")) == 256

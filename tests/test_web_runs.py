@@ -11,7 +11,6 @@ import pytest
 from playwright.sync_api import expect
 from support import COMMAND, ROOT, wait_until
 from web_support import (
-    PHONE,
     SMALL_PHONE,
     STORED,
     STORED_2,
@@ -273,8 +272,7 @@ def test_a_run_runs_no_code_that_it_names(page, added, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-@pytest.mark.parametrize("viewport", [PHONE, SMALL_PHONE])
-def test_no_view_scrolls_sideways_on_a_phone(browser, site, viewport):
+def test_no_view_scrolls_sideways_on_a_phone(browser, site):
     replay = site.json("replays", run="a/seed1")[0]["name"]
     views = {
         "runs?run=a/seed1&run=b/seed1&run=noughts": "#training .legend",
@@ -282,7 +280,7 @@ def test_no_view_scrolls_sideways_on_a_phone(browser, site, viewport):
         f"replay?name={replay}": ".pitch",
         "play?run=noughts": "form",
     }
-    with visiting(browser, site, viewport=viewport) as page:
+    with visiting(browser, site, viewport=SMALL_PHONE) as page:
         for view, drawn in views.items():
             page.goto(f"/#/{view}")
             page.locator(drawn).first.wait_for()

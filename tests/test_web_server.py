@@ -12,8 +12,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
-from support import scrimmage, wait_until
-from web_support import STORED, STORED_2, serving, train_on_gymnasium
+from support import ROOT, Stack, scrimmage, wait_until
+from web_support import STORED, STORED_2, serving
 
 from scrimmage.checkpoint import Checkpoint, checkpoints_of
 from scrimmage.client.web.catalogue import Catalogue
@@ -136,7 +136,8 @@ def test_damaged_runs_are_listed_with_their_cause(site):
 
 
 def test_a_gymnasium_run_has_its_returns_and_its_own_pictures(site, stack, runs):
-    trained = train_on_gymnasium(stack, runs / "guess")
+    options = ["--out", runs / "guess", "--steps", 3000, "--set", "evaluation.games=4"]
+    trained = stack.json("train", "gymnasium:toys/Guess-v0", *options)
     (listed,) = (run for run in site.json("runs")["runs"] if run["name"] == "guess")
     assert (listed["game"], listed["opponent"]) == ("gymnasium:toys/Guess-v0", None)
     assert listed["evaluations"][0]["mean_return"] == trained["evaluation"]["mean_return"]
@@ -196,6 +197,14 @@ def test_a_match_is_kept_with_what_its_learned_player_thinks(site):
     assert sum(option["played"] for option in toss) == 1
     status, image = site.request(f"/api/replay.gif?name={name}")
     assert (status, Image.open(io.BytesIO(image)).format) == (200, "GIF")
+
+
+def test_a_plug_ins_bot_plays_on_services_that_the_page_starts(tmp_path):
+    with serving(Stack(tmp_path, []), tmp_path / "runs", "--plugin", ROOT / "examples/runner_bot.py") as site:
+        name = site.json("matches", {"game": "bloodbowl", "size": 1, "home": "runner", "away": "runner"})["replay"]
+        replay = site.json("replay", name=name)
+    assert replay["setting"]["names"] == ["runner", "runner"]
+    assert replay["frames"][-1]["lines"][-1]["text"].startswith("Full time")
 
 
 def test_a_planners_choice_is_marked_for_the_whole_of_its_walk(site):

@@ -44,10 +44,6 @@ class Site:
         return json.loads(data)
 
 
-def train_on_gymnasium(stack, run):
-    return stack.json("train", "gymnasium:toys/Guess-v0", "--out", run, "--steps", 3000, "--set", "evaluation.games=4")
-
-
 @contextlib.contextmanager
 def serving(stack, runs, *options, env=None, prefix=()):
     """Ends with Ctrl-C, which must be orderly."""
