@@ -135,6 +135,16 @@ def test_damaged_runs_are_listed_with_their_cause(site):
     assert (line["x"][0], line["y"][0]) == (12958, 0.375)
 
 
+def test_a_clone_has_no_training_games_and_is_not_damaged(stack, tmp_path):
+    stack.run("eval", "heuristic", "--against", "random", "--size", 1, "--games", 4, "--record", tmp_path / "games")
+    stack.run("imitate", tmp_path / "games", "--out", tmp_path / "clone", "--epochs", 1, "--set", "evaluation.games=4")
+    catalogue = Catalogue(Library(tmp_path))
+    (listed,) = catalogue.listing()["runs"]
+    assert (listed["name"], listed["cloned"], listed["warnings"]) == ("clone", True, [])
+    assert [last["games"] for last in listed["evaluations"]] == [4]
+    assert overview([catalogue.report("clone")])["training"] == []
+
+
 def test_a_gymnasium_run_has_its_returns_and_its_own_pictures(site, stack, runs):
     options = ["--out", runs / "guess", "--steps", 3000, "--set", "evaluation.games=4"]
     trained = stack.json("train", "gymnasium:toys/Guess-v0", *options)

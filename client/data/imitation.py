@@ -26,7 +26,7 @@ from ..console import Gauge
 from ..runs import campaigns, references
 from ..runs.campaigns import CAMPAIGN_FILE
 from ..runs.files import replace
-from ..runs.folder import RunFolder, claim
+from ..runs.folder import EPOCHS_FILE, RunFolder, claim
 from ..runs.replays import TrainingSample
 from ..services import offers
 from ..training import runner
@@ -36,7 +36,6 @@ from ..trials.players import Player
 from ..trials.tally import Tally
 from .cloning import Agreement, ExampleSplit, Schedule, agreement
 
-EPOCHS_FILE = "imitation.csv"
 PLAYERS = {"first": 0, "second": 1, "both": None}
 EPOCHS = 8
 

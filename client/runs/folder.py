@@ -30,6 +30,7 @@ from .sheets import Cells, Row, Sheet
 from .tensorboard import EventLog
 
 RUNS = Path("runs")
+EPOCHS_FILE = "imitation.csv"  # only a clone has it
 METRICS, EVALUATIONS, BEST, CURVES, EVENTS = (
     "metrics.csv",
     "evaluations.csv",

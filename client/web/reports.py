@@ -17,7 +17,7 @@ from ..experiments.groups import Run
 from ..runs import campaigns
 from ..runs.campaigns import CAMPAIGN_FILE
 from ..runs.curves import smooth
-from ..runs.folder import RunFolder
+from ..runs.folder import EPOCHS_FILE, RunFolder
 from ..runs.results import Ground, Series, series
 from ..runs.sheets import Row, Sheet
 from ..trials.evaluation import Conditions, rule_values
@@ -189,7 +189,8 @@ def read_report(library: Library, path: Path) -> Report:
         kind.scoring(campaign),
     )
     saved_steps, last = saved[0].steps if saved else 0, metrics[-1][0] if metrics else {}
-    if not metrics and (saved_steps or evaluated or not folder.metrics.path.exists()):
+    has_trained = saved_steps or any(row["steps"] for row, _ in evaluated)  # a clone is evaluated at step 0
+    if not metrics and (has_trained or not folder.metrics.path.exists()):
         raise InputError(f"{folder.metrics.path} is {'empty' if folder.metrics.path.exists() else 'missing'}")
     if last.get("steps", 0) < saved_steps:
         warnings.append(
@@ -207,6 +208,7 @@ def read_report(library: Library, path: Path) -> Report:
         "opponent": library.label(campaign.opponent) if kind.seats(campaign) > 1 else None,
         "points": scoring.points,
         "seats": _seats(saved),
+        "cloned": (path / EPOCHS_FILE).exists(),
         "steps": max(saved_steps, last.get("steps", 0)),
         **{key: last.get(key, 0) for key in ("games", "seconds")},
         "evaluations": _latest(run, captions),

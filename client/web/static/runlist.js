@@ -4,8 +4,10 @@ import { headline } from "./results.js";
 
 const folderOf = ({ name }) => name.slice(0, name.lastIndexOf("/") + 1);
 
+const learning = ({ cloned, steps }) => (cloned && !steps ? "cloned from recorded games" : `${count(steps)} steps`);
+
 const facts = (run) =>
-  run.damage ?? [gameName(run), `${count(run.steps)} steps`, ...run.evaluations.slice(0, 1).map(headline)].join(" · ");
+  run.damage ?? [gameName(run), learning(run), ...run.evaluations.slice(0, 1).map(headline)].join(" · ");
 
 function badge(run) {
   if (run.damage) return run.link ? ["link", "link"] : ["damaged", "damaged"];

@@ -66,7 +66,7 @@ class Results {
     const lead = comparable ? [this.evaluations, this.ground.element] : [this.ground.element, this.evaluations];
     const cards = ticked.map((run) => this.#card(run, families));
     setText(this.#about, evaluation.length ? EVALUATIONS : "None yet.");
-    arrange(this.element, [...lead, this.games, ...cards]);
+    arrange(this.element, [...lead, ...(training.length ? [this.games] : []), ...cards]);
     await this.ground.show(ticked, listing, comparable);
     await this.evaluation.show(evaluation);
     await this.training.show(training);
