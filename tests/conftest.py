@@ -6,12 +6,14 @@ from hypothesis import settings
 
 # Compiled code checks every index, here and in the services that the tests start. Numba reads this as it is imported.
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command has it
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-# A shell starts a background job with Ctrl-C ignored, and the commands under test would inherit that.
+# A background job has Ctrl-C ignored, and under nohup SIGHUP, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture(scope="session")

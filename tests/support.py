@@ -12,6 +12,7 @@ import time
 import urllib.request
 from pathlib import Path
 
+import forked
 from prometheus_client import CollectorRegistry
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -21,6 +22,7 @@ from scrimmage.settings.deployment import Deployment, Service
 
 ROOT = Path(__file__).parent.parent
 COMMAND = [str(Path(sys.executable).with_name("scrimmage"))]
+COMMAND_SECONDS = 200
 TEXTS = ("opponent", "opponent_digest", "rules", "version")  # among the columns of a run's tables
 
 
@@ -47,15 +49,19 @@ def launch(*arguments, cwd, env=None, prefix=()):
     )
 
 
-def finish(process, status=0, seconds=200):
+def _checked(ended_with, out, err, status):
+    assert ended_with == status, err
+    assert "Traceback" not in err, err
+    return out, err
+
+
+def finish(process, status=0, seconds=COMMAND_SECONDS):
     """Its standard output and error, once it has ended with `status` and without a traceback."""
     try:
         out, err = process.communicate(timeout=seconds)
     finally:
         process.kill()
-    assert process.returncode == status, err
-    assert "Traceback" not in err, err
-    return out, err
+    return _checked(process.returncode, out, err, status)
 
 
 def scrimmage(*arguments, cwd, env=None, status=0):
@@ -154,7 +160,9 @@ class Stack(dict):
         return launch(*arguments, cwd=self.folder, env=self.env | (env or {}))
 
     def run(self, *arguments, status=0, env=None):
-        return finish(self.launch(*arguments, env=env), status)
+        if env or self.extra:  # which may have to be there from the first import
+            return finish(self.launch(*arguments, env=env), status)
+        return _checked(*forked.run(arguments, self.folder, isolated(self.env), COMMAND_SECONDS), status)
 
     def json(self, *arguments, env=None):
         return json.loads(self.run(*arguments, "--json", env=env)[0])

@@ -36,6 +36,7 @@ def outside_docker(name, command, folder, addresses):
     return subprocess.Popen(command, cwd=folder, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 
+@pytest.mark.slow
 def test_each_command_and_health_check_works_outside_docker(tmp_path):
     def check_health(name):
         form, *command = COMPOSE[name]["healthcheck"]["test"]

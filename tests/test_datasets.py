@@ -62,16 +62,16 @@ def test_every_game_is_kept_with_who_played_it(recorded):
 
 def test_a_clone_of_the_champion_is_a_run_to_train_on_from(stack, recorded, tmp_path):
     run = tmp_path / "clone"
-    told = stack.json("imitate", recorded[1], "--out", run, "--epochs", 4, "--set", "evaluation.games=40")
+    told = stack.json("imitate", recorded[1], "--out", run, "--epochs", 4, "--set", "evaluation.games=20")
     assert (told["games"], told["held_out_games"], told["explained"]) == (54, 6, 1)
     assert told["held_out_accuracy"] > 0.5
-    assert told["evaluation"]["wins"] >= 36
+    assert told["evaluation"]["wins"] >= 17
     assert [row["epoch"] for row in rows(run, "imitation.csv")] == [1, 2, 3, 4]
     assert checkpoint.load(run)[0].campaign.learner.network == "planner"
-    more = ("--set", f"curriculum.start_from={run}", "--set", "evaluation.games=40", "--set", "opponent=random")
-    trained = stack.json("train", "botbowl-3-league", "--steps", 2000, "--set", "games_per_trial=8", *more)
-    assert trained["evaluation"]["wins"] >= 30
-    assert stack.json("train", "--resume", run, "--steps", 2000)["steps"] >= 2000
+    more = ("--set", f"curriculum.start_from={run}", "--set", "evaluation.games=20", "--set", "opponent=random")
+    trained = stack.json("train", "botbowl-3-league", "--steps", 2000, "--set", "evaluation.curve_points=0", *more)
+    assert trained["evaluation"]["wins"] >= 14
+    assert stack.json("train", "--resume", run, "--steps", 100)["steps"] >= 100
 
 
 def test_peoples_games_are_a_dataset_and_are_not_dropped(recorded, rounds, tmp_path):

@@ -111,6 +111,7 @@ def test_an_nvidia_gpu_gets_the_cuda_build(checkout):
     assert checkout.installed() == {"torch-2.0.1", "cuda-1"}
 
 
+@pytest.mark.slow
 def test_with_no_cpu_build_in_reach_the_large_download_is_announced(checkout):
     assert "Taking the CUDA build, of several GB" in checkout.run("build")
     assert checkout.installed() == {"torch-2.0.1", "cuda-1"}

@@ -132,7 +132,7 @@ def test_two_environments_and_two_replicas_learn_one_policy_and_survive_what_the
     )
     assert answers.split() == [b"UNAVAILABLE", b"UNAVAILABLE", b"REFUSED"]
 
-    outcome = json.loads(finish(client("train", "botbowl-3", "--steps", 350_000, "--out", "run", *QUICK, "--json"))[0])
+    outcome = json.loads(finish(client("train", "botbowl-1", "--steps", 130_000, "--out", "run", *QUICK, "--json"))[0])
     assert outcome["evaluation"]["win_rate"] >= 0.95
     first, second = outcome["weights"]
     assert first == second

@@ -35,7 +35,7 @@ def test_an_evaluation_gives_up_on_an_actor_that_crashes_in_one_game(stack):
             return await super().act(observation, reward)
 
     def install(host):
-        bot_actors(choose)
+        bot_actors("random")
         serve_actor(host, "brittle", {BLOOD_BOWL.actor_class: lambda config: Brittle(choose, 0)})
 
     async def play():

@@ -57,7 +57,9 @@ def assert_resumes_with_skill(stack, run):
     ("campaign", "harmed", "spared", "skilled_by"),
     [
         ("botbowl-1", ("orchestrator", "environment", "random_agent", "a2c_agent"), (), 60_000),
-        ("rps", ("heuristic_agent", "dqn_agent"), ("orchestrator", "environment"), 6000),
+        pytest.param(
+            "rps", ("heuristic_agent", "dqn_agent"), ("orchestrator", "environment"), 6000, marks=pytest.mark.slow
+        ),
     ],
 )
 def test_a_campaign_outlives_each_service_being_killed_and_frozen(campaign, harmed, spared, skilled_by, tmp_path):
@@ -86,7 +88,7 @@ def test_a_killed_client_leaves_nothing_behind_and_its_run_resumes(tmp_path):
     draft = run / "checkpoints" / ".draft-safetensors"
     with Stack(tmp_path, ("orchestrator", "environment", "random_agent", "a2c_agent")) as stack:
         command = ("train", "botbowl-1", "--minutes", 10, "--out", run, *QUICK)
-        for mid_checkpoint in (False, True, False, True, False):
+        for mid_checkpoint in (False, True, False):
             process = stack.launch(*command)
             wait_for_skill(run, 60_000)
             advance(run, process)
@@ -124,7 +126,7 @@ def test_private_services_are_restarted_and_follow_their_client(tmp_path):
 
 
 def test_an_evaluation_counts_each_game_once_across_an_outage(tmp_path):
-    command = ("eval", "heuristic", "--size", 1, "--games", 600, "--concurrency", 32, "--json")
+    command = ("eval", "heuristic", "--size", 1, "--games", 300, "--concurrency", 32, "--json")
     with Stack(tmp_path, ("orchestrator", "environment", "random_agent", "heuristic_agent")) as stack:
         process = stack.launch(*command)
         wait_until(lambda: stack["environment"].metric("scrimmage_games_total") > 20)

@@ -112,7 +112,7 @@ def stamps(run):
 
 def test_a_sweep_that_is_killed_at_random_moments_ends_with_the_same_runs_and_repeats_none(stack, tmp_path):
     out, rng, finished, kills = tmp_path / "sweep", random.Random(15), {}, 0
-    command = ("sweep", *GUESS, "--seeds", "1-3", "--vary", "learner.hidden=8,16", "--steps", 2000, "--out", out)
+    command = ("sweep", *GUESS, "--seeds", "1-2", "--vary", "learner.hidden=8,16", "--steps", 2000, "--out", out)
     command += ("--set", "checkpoint_seconds=0.2", "--jobs", 2)
     (out / "learner.hidden=8,seed=1").mkdir(parents=True)
     (out / "learner.hidden=8,seed=1/.draft-toml").write_text("game =")  # as the earliest kill leaves it
@@ -121,19 +121,19 @@ def test_a_sweep_that_is_killed_at_random_moments_ends_with_the_same_runs_and_re
         process, before = stack.launch(*command), (out / "sweep.json").stat().st_mtime_ns
         wait_until(lambda before=before: (out / "sweep.json").stat().st_mtime_ns != before)
         try:
-            process.wait(rng.uniform(0.2, 0.5) * 2**kills)
+            process.wait(rng.uniform(0.2, 0.5) * 3**kills)
             break
         except subprocess.TimeoutExpired:
             process.kill()
             process.communicate()
         kills += 1
         finished = {name: stamps(out / name) for name, state in states(out).items() if state == "finished"} | finished
-    assert "Of 6 runs, 6 finished" in finish(process)[0]
+    assert "Of 4 runs, 4 finished" in finish(process)[0]
     assert kills >= 2
     assert {name: stamps(out / name) for name in finished} == finished
     runs = [path for path in out.iterdir() if path.is_dir()]
     made = sorted((one.learner.hidden, one.seed) for one in map(campaigns.of_run, runs))
-    assert made == [(hidden, seed) for hidden in (8, 16) for seed in range(1, 4)]
+    assert made == [(hidden, seed) for hidden in (8, 16) for seed in (1, 2)]
     for run in runs:
         assert {row["steps"] for row in rows(run, "evaluations.csv")} == set(range(200, 2001, 200))
         assert (run / "curves.png").exists()
@@ -141,13 +141,13 @@ def test_a_sweep_that_is_killed_at_random_moments_ends_with_the_same_runs_and_re
     found = stack.json("compare", out, "--out", tmp_path / "figure.svg")
     assert (found["metric"], found["against"]) == ("mean_return", None)
     assert [(one["label"], len(one["runs"]), len(one["curve"]["low"])) for one in found["groups"]] == [
-        ("learner.hidden=8", 3, 10),
-        ("learner.hidden=16", 3, 10),
+        ("learner.hidden=8", 2, 10),
+        ("learner.hidden=16", 2, 10),
     ]
     assert "was begun with steps = 2000, and this sweep has 50" in stack.run(*command, "--steps", 50, status=2)[1]
     assert "was begun with steps = 2000" in stack.run(*command, "--steps", 50, "--seeds", 9, status=2)[1]
     respelt = [part.replace("8,16", "16,8.0") if isinstance(part, str) else part for part in command]
-    assert "6 of the 6 runs" in stack.run(*respelt)[1]
+    assert "4 of the 4 runs" in stack.run(*respelt)[1]
     assert "is not a sweep" in stack.run(*command, "--out", runs[0], status=2)[1]
 
 

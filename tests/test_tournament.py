@@ -1,3 +1,4 @@
+import asyncio
 import shutil
 
 import pytest
@@ -72,7 +73,7 @@ def test_a_bad_tournament_is_refused_before_any_game(players, out, complaint, tm
     monkeypatch.chdir(tmp_path)
     monkeypatch.delattr(tournament, "open_arena")
     with pytest.raises(InputError, match=complaint):
-        tournament.run(players, {}, 2, 0, out and tmp_path / out, as_json=False)
+        asyncio.run(tournament.play(players, {}, 2, 0, out and tmp_path / out))
 
 
 def test_labels_keep_what_tells_players_apart():

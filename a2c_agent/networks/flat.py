@@ -56,7 +56,6 @@ class Flat(Network):
 
     def __init__(self, spaces: Spaces, settings: ActorCritic) -> None:
         super().__init__()
-        self.take_spaces(spaces, settings)
         self._images, hidden = spaces.images, settings.hidden
         convolved = spaces.images if settings.network == "cnn" else []
         self.convolutions = nn.ModuleList(_convolutions(image, settings.layers, hidden) for image in convolved)
@@ -64,6 +63,7 @@ class Flat(Network):
         widths = [inputs, *[hidden] * (bool(spaces.vector) if convolved else settings.layers)]
         self.actor = _Dense([*widths, spaces.outputs], 0.01, settings.activation)
         self.critic = _Dense([*widths, 1], 1.0, settings.activation)
+        self.take_spaces(spaces, settings)  # last, as a checkpoint has the optimizer's state in the parameters' order
 
     def _features(self, pixels: Tensor, weight: Tensor) -> list[Tensor]:
         features = []

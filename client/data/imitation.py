@@ -30,7 +30,7 @@ from ..runs.folder import EPOCHS_FILE, RunFolder, claim
 from ..runs.replays import TrainingSample
 from ..services import offers
 from ..training import runner
-from ..training.examiner import Cadence, Examiner
+from ..training.evaluator import Cadence, Evaluator
 from ..trials.arena import open_arena
 from ..trials.players import Player
 from ..trials.tally import Tally
@@ -150,8 +150,8 @@ async def _evaluate(folder: RunFolder, saved: Checkpoint, opponents: Sequence[Pl
     async with open_arena(load_deployment(), campaign, runner.services(campaign, opponents)) as arena:
         with Gauge() as gauge:
             gauge.show(1, f"evaluating over {campaign.evaluation.games:,} games")
-            examiner = Examiner(campaign, opponents, folder, arena, TrainingSample(folder.path), Cadence())
-            return next(iter((await examiner.close(saved)).values()))
+            evaluator = Evaluator(campaign, opponents, folder, arena, TrainingSample(folder.path), Cadence())
+            return next(iter((await evaluator.close(saved)).values()))
 
 
 async def imitate(

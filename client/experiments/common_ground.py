@@ -15,7 +15,7 @@ from ..runs.folder import RunFolder
 from ..runs.results import Ground, Series
 from ..runs.sheets import Row
 from ..tasks import together
-from ..training.examiner import closing_step, measurement, place
+from ..training.evaluator import closing_step, measurement, place
 from ..trials import evaluation, relay
 from ..trials.arena import Arena, open_arena
 from ..trials.params import derive_seed
@@ -27,7 +27,7 @@ GAMES = 400
 RUNS_AT_ONCE = 2
 
 
-class Venue(NamedTuple):
+class CommonGround(NamedTuple):
     """Where some runs can all be measured."""
 
     rules: Campaign
@@ -46,7 +46,7 @@ def _check_agreed(runs: Sequence[Run], key: str, advice: str) -> None:
         raise InputError(f"these runs have no common ground, as {key} is {found}; {advice}")
 
 
-def venue(runs: Sequence[Run], against: str | None, chosen: evaluation.Choices) -> Venue:
+def find_ground(runs: Sequence[Run], against: str | None, chosen: evaluation.Choices) -> CommonGround:
     """What the user has not chosen is that of the runs, which must agree on it."""
     _check_agreed(runs, "game", "compare the runs of one game")
     first = runs[0].campaign
@@ -58,10 +58,10 @@ def venue(runs: Sequence[Run], against: str | None, chosen: evaluation.Choices) 
     players = [Player.of(str(run.path), checkpoint.load(run.path)[0]) for run in runs]
     rules, (*players, opponent) = evaluation.line_up([*players, Player.parse(against or first.opponent)], chosen)
     if kind_of(rules).seats(rules) > 1:
-        return Venue(rules, opponent, [player.service for player in (*players, opponent)])
+        return CommonGround(rules, opponent, [player.service for player in (*players, opponent)])
     if against:
         raise InputError(f"{rules.game} has one seat, so there is nobody to play --against")
-    return Venue(rules, None, [player.service for player in players])
+    return CommonGround(rules, None, [player.service for player in players])
 
 
 def _kept(run: Run) -> dict[int, tuple[int, Checkpoint]]:
@@ -77,8 +77,8 @@ def _kept(run: Run) -> dict[int, tuple[int, Checkpoint]]:
     return kept
 
 
-async def measure(arena: Arena, at: Venue, run: Run, games: int = GAMES) -> Run:
-    """The run, with a curve on the venue's ground. Nothing is written.
+async def measure(arena: Arena, at: CommonGround, run: Run, games: int = GAMES) -> Run:
+    """The run, with a curve on that ground. Nothing is written.
 
     Its newest policy plays the games of `scrimmage eval --seed` with the run's seed, and each kept policy a few others.
     """
@@ -100,7 +100,7 @@ async def measure(arena: Arena, at: Venue, run: Run, games: int = GAMES) -> Run:
     return run._replace(steps=last.counters.steps, series=run.series | {at.ground: measured})
 
 
-async def measure_all(at: Venue, runs: Sequence[Run], games: int = GAMES, show: Show | None = None) -> list[Run]:
+async def measure_all(at: CommonGround, runs: Sequence[Run], games: int = GAMES, show: Show | None = None) -> list[Run]:
     """As `measure`, on services that are started if need be."""
     waiting, measured = iter(enumerate(runs)), dict[int, Run]()
 

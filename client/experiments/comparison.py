@@ -107,7 +107,7 @@ async def _on_one_ground(
     for ground in () if against or chosen or games else shared_grounds(runs):
         if all(_is_measured(run, ground, metric) for run in runs):
             return runs, ground, runs[0].campaign
-    at = common_ground.venue(runs, against, chosen)
+    at = common_ground.find_ground(runs, against, chosen)
     afresh = games or (at.opponent and at.opponent.foreign)  # someone else's actor may have changed
     if lacking := [run for run in runs if afresh or not _is_measured(run, at.ground, metric)]:
         note(f"Measuring {len(lacking):,} of the {len(runs):,} runs on common ground.")

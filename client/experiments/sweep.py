@@ -19,7 +19,7 @@ from ..runs.campaigns import CAMPAIGN_FILE
 from ..runs.files import writing
 from ..tasks import background, before, together
 from ..training import runner
-from ..training.examiner import Cadence
+from ..training.evaluator import Cadence
 from ..trials.params import derive_seed
 from ..trials.tally import Tally
 from . import workers

@@ -21,7 +21,7 @@ from ..services.liveness import Timeouts
 from ..tasks import before
 from ..trials.arena import Arena, open_arena
 from ..trials.players import Player
-from .examiner import Cadence
+from .evaluator import Cadence
 from .trainer import Report, Training
 
 

@@ -32,7 +32,7 @@ from ..trials.params import derive_seed
 from ..trials.players import Player, Seat, Seating
 from ..trials.tally import Tally
 from . import curriculum
-from .examiner import Cadence, Examiner
+from .evaluator import Cadence, Evaluator
 from .journal import Journal
 from .league import League, Rival
 
@@ -75,7 +75,7 @@ class Training:
         self._unstarted = math.inf  # trials
         self._saved_at = began
         self._replays = TrainingSample(folder.path)
-        self._examiner = Examiner(campaign, opponents, folder, arena, self._replays, cadence)
+        self._evaluator = Evaluator(campaign, opponents, folder, arena, self._replays, cadence)
         self._first_weights: Tensors = {}
         self._fingerprints: list[str] = []
         self._sizes: set[int | None] = set()  # at which this command has begun trials
@@ -94,8 +94,8 @@ class Training:
             note(f"Training has ended before any trial at size {size}, the campaign's own.")
         if games and not self._stop.is_set():
             self._show(1, f"evaluating over {games:,} games")
-            tallies = await before(self._stop.wait(), self._examiner.close(saved))
-        await self._examiner.draw_curves()
+            tallies = await before(self._stop.wait(), self._evaluator.close(saved))
+        await self._evaluator.draw_curves()
         own, others = (tallies.pop(next(iter(tallies))), tallies) if tallies else (None, {})
         new_steps, stopped = saved.counters.steps - first_step, self._stop.is_set()
         return Report(saved.counters, new_steps, seconds, self._fingerprints, own, stopped, others)
@@ -145,7 +145,7 @@ class Training:
         self._unstarted = campaign.games - start.games if campaign.games else math.inf
         try:
             with self._seated(self._opponent) as opponent:
-                examining = self._examiner.attend(lambda: self.saved)
+                examining = self._evaluator.attend(lambda: self.saved)
                 await first(self._attend(league), self._play_all(league, opponent), examining)
         except OutageError:
             raise
@@ -190,8 +190,8 @@ class Training:
                 return
             if league.is_snapshot_due(journal.steps):
                 league.keep(await self._save())
-            elif self._examiner.wants(journal.steps):
-                self._examiner.wake(await self._save())
+            elif self._evaluator.wants(journal.steps):
+                self._evaluator.wake(await self._save())
             elif time.monotonic() - self._saved_at >= campaign.checkpoint_seconds:
                 await self._save()
             elif journal.is_row_due and (row := journal.row(journal.steps)):

@@ -8,7 +8,7 @@ from scrimmage.errors import ScrimmageError
 from scrimmage.games.kind import Values
 from scrimmage.games.registry import kind_of
 
-from ..experiments.common_ground import Venue, measure, venue
+from ..experiments.common_ground import CommonGround, find_ground, measure
 from ..runs.folder import POLICIES
 from ..services.faults import Patience
 from ..services.liveness import Timeouts
@@ -30,7 +30,9 @@ class Comparison:
         self._task: asyncio.Task[None] | None = None
         self.state: Json = {"status": "none", "runs": []}
 
-    def _prepare(self, names: Sequence[str], opponent: str, chosen: Values) -> tuple[list[Report], Venue, list[str]]:
+    def _prepare(
+        self, names: Sequence[str], opponent: str, chosen: Values
+    ) -> tuple[list[Report], CommonGround, list[str]]:
         """The rules are the first run's, but for those that were chosen."""
         library, reports = self._library, [self._catalogue.report(name) for name in names]
         warnings = [library.player(RUN_PREFIX + name)[1] for name in names]
@@ -44,7 +46,7 @@ class Comparison:
         if kind.seats(first) > 1:
             player, warning = library.player(opponent)
             name, warnings = player.name, [*warnings, warning]
-        at = venue([report.run for report in reports], name, rules)
+        at = find_ground([report.run for report in reports], name, rules)
         return (
             reports,
             at._replace(rules=at.rules.model_copy(update={"patience_seconds": 0.0})),

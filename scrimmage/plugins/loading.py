@@ -154,8 +154,12 @@ def find(kind: str, name: str, only: str = "") -> Registration:
         load()
     if entry := ENTRIES.get((kind, name, only)) or ENTRIES.get((kind, name, "")):
         return entry
+    from scrimmage.settings.validation import nearest  # `import scrimmage.register` does without pydantic
+
     known = sorted({entry.name for entry in ENTRIES.values() if entry.kind == kind and entry.only in (only, "")})
     has = f" It has {', '.join(known)}." if known else ""
+    if near := nearest(name, known):
+        has = f" The nearest is {near!r}."
     raise InputError(f"this process has no {kind} {name!r}.{has} Start it with the plug-in that registers that: {HOW}")
 
 

@@ -98,7 +98,7 @@ def test_a_refused_action_changes_nothing(action, error):
         ({"size": 4}, "1, 3, 5, 7 and 11"),
         ({"opponent": "clever"}, "'random', 'heuristic'"),
         ({"side": "left"}, "'home'"),
-        ({"rewards": {"touchdwn": 2}}, "rewards.touchdown"),
+        ({"rewards": {"touchdwn": 2}}, "nearest is 'touchdown'"),
         ({"rawmask": True}, "raw_mask"),
     ],
 )

@@ -230,6 +230,7 @@ def test_a_position_that_does_not_tell_what_is_pending_is_refused():
         BloodBowlGame.from_position(position.tobytes(), b"\x7f" * 6)
 
 
+@pytest.mark.slow
 def test_the_example_search_bot_beats_the_random_one(capsys):
     example = ROOT / "examples" / "search_bot.py"
     runpy.run_path(str(example), run_name="__main__")

@@ -34,7 +34,9 @@ def planned(scene, aim):
     return [*first.tolist(), *plan["actions"][0, : plan["left"][0]][::-1].tolist()]
 
 
-@pytest.mark.parametrize(("raw_mask", "pathfinding"), [(False, False), (True, False), (False, True)])
+@pytest.mark.parametrize(
+    ("raw_mask", "pathfinding"), [(False, False), pytest.param(True, False, marks=pytest.mark.slow), (False, True)]
+)
 @pytest.mark.parametrize("size", BOARDS)
 def test_every_plan_is_legal_whatever_the_batch(size, raw_mask, pathfinding):
     network = build(CAMPAIGN, PlannerEncoder.inputs).double()

@@ -24,7 +24,7 @@ CAMPAIGNS = {
 @pytest.mark.parametrize(("game", "campaign"), [(game, campaign) for game in KINDS for campaign in CAMPAIGNS[game]])
 def test_a_game_trains_is_killed_resumes_is_evaluated_and_replays(game, campaign, stack, tmp_path):
     run, kind = tmp_path / "run", find(game)
-    quick = ("--set", "checkpoint_seconds=0.2", "--set", "evaluation.games=4")
+    quick = ("--set", "checkpoint_seconds=0.2", "--set", "evaluation.games=4", "--set", "evaluation.curve_points=0")
     process = stack.launch("train", campaign, "--minutes", 5, "--out", run, *quick)
     try:
         wait_until(lambda: process.poll() is not None or (rows(run) and checkpoint.checkpoints_of(run)[1:]))

@@ -119,6 +119,7 @@ def test_unlike_agents_learn_one_policy(stack, tmp_path):
     assert float(re.search(r"Evaluation: mean return ([\d.]+) ", out)[1]) > 2.8  # of 3; random play earns 1
 
 
+@pytest.mark.slow
 def test_ppo_learns_rock_paper_scissors(stack):
     assert (
         stack.json("train", "rps", "--set", "learner.algorithm=ppo", "--set", "evaluation.games=40")["evaluation"][
@@ -128,6 +129,7 @@ def test_ppo_learns_rock_paper_scissors(stack):
     )
 
 
+@pytest.mark.slow
 def test_dqn_learns_blood_bowl(stack):
     changes = ("learner.algorithm=dqn", "learner.epsilon_steps=15000", "evaluation.games=100")
     outcome = stack.json("train", "botbowl-1", "--steps", 30_000, *(part for one in changes for part in ("--set", one)))

@@ -12,6 +12,7 @@ from scrimmage.protocol.pb import cogment_pb2 as pb
 AT_ONCE = 32
 
 
+@pytest.mark.slow
 def test_memory_and_tasks_stay_flat_over_2000_trials(orchestrator, new_bots):
     there, process = new_bots().there, psutil.Process(orchestrator.process.pid)
     params = orchestrator.params(env=there, actors=[{"name": "a", "actor_class": "player"} | there], max_steps=1)
@@ -71,6 +72,7 @@ def test_a_watcher_that_stops_reading_is_dropped(new_orchestrator):
             list(stalled)
 
 
+@pytest.mark.slow
 def test_one_trial_too_many_is_refused(new_orchestrator):
     with new_orchestrator() as own:
         waiting = own.params(a={"endpoint": "cogment://client"}, b={"endpoint": "cogment://client"})

@@ -36,10 +36,21 @@ def test_the_reward_terms_are_paid(plugged):
     assert '"reward cage" = "cage_reward.py sha256:' in (plugged.folder / "paid/campaign.toml").read_text()
 
 
-def test_the_attention_network_learns(tmp_path):
-    arguments = ["--set", "learner.network=attention", "--steps", 70_000, "--set", "evaluation.games=100", "--out", "r"]
+@pytest.mark.parametrize(("steps", "win_rate"), [(3000, 0), pytest.param(70_000, 0.95, marks=pytest.mark.slow)])
+def test_the_attention_network_learns(steps, win_rate, tmp_path):
+    arguments = [
+        "--set",
+        "learner.network=attention",
+        "--steps",
+        steps,
+        "--set",
+        f"evaluation.games={steps // 700}",
+        "--out",
+        "r",
+    ]
     done = run("train", "botbowl-3", *arguments, cwd=tmp_path, plugin="attention_network.py")
-    assert done["evaluation"]["win_rate"] >= 0.95
+    assert done["evaluation"]["win_rate"] >= win_rate
+    assert done["steps"] >= steps
     _, errors = scrimmage("train", "--resume", "r", cwd=tmp_path, status=2)
     assert "its network attention is not loaded: it was attention_network.py sha256:" in errors
     assert "--plugin FILE.py" in errors

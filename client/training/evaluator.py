@@ -56,7 +56,7 @@ def place(steps: int, saved: Checkpoint) -> int:
     return bisect.bisect_left(saved.campaign.curve_steps, steps)
 
 
-class Examiner:
+class Evaluator:
     """The games are the run's own, which neither training nor `scrimmage eval` plays."""
 
     def __init__(
