@@ -23,3 +23,11 @@ def stack(tmp_path_factory):
 
     with Stack(tmp_path_factory.mktemp("stack")) as services:
         yield services
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from web_support import chromium
+
+    with chromium() as browser:
+        yield browser

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 from support import finish, wait_until
-from web_support import STORED, STORED_2, chromium, is_asked, serving, start, visiting
+from web_support import STORED, STORED_2, is_asked, serving, start, visiting
 
 from scrimmage.bloodbowl import log
 from scrimmage.bloodbowl.presentation.playback import decisions
@@ -18,12 +18,6 @@ from scrimmage.replays import Replay
 
 MARKED = (log.Incident.TOUCHDOWN, log.Incident.TURNOVER)
 HOSTILE = '<img src=x onerror=alert(1)> "&amp; #?%2F é'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +37,17 @@ def site(browser, stack, runs):
 def page(browser, site):
     with visiting(browser, site) as page:
         yield page
+
+
+def test_a_turnover_is_not_blamed_on_a_roll_that_was_saved(page, site):
+    def blamed(*kinds):
+        frames = [{"lines": [{"side": 0, "kind": kind} for kind in ("order", *kinds, "turnover")]}]
+        script = "async (frames) => (await import('./log.js')).mishap(frames, 0).map(({ kind }) => kind)"
+        return page.evaluate(script, frames)
+
+    page.goto(site.url)
+    assert blamed("failure", "reroll", "") == ["turnover"]
+    assert blamed("failure", "reroll", "failure") == blamed("failure", "") == ["failure", "turnover"]
 
 
 def decide(page):

@@ -12,7 +12,6 @@ from web_support import (
     PHONE,
     SMALL_PHONE,
     STORED_2,
-    chromium,
     is_asked,
     scrolls_sideways,
     serving,
@@ -30,12 +29,6 @@ from scrimmage.client.web import choices
 from scrimmage.replays import Replay
 
 TICTACTOE = "pettingzoo:classic/tictactoe-v3"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture(scope="module")

@@ -15,7 +15,6 @@ from web_support import (
     STORED,
     STORED_2,
     UNPRIVILEGED,
-    chromium,
     is_asked,
     scrolls_sideways,
     serving,
@@ -46,19 +45,13 @@ def evaluated(run, *rows):
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture(scope="module")
 def runs(tmp_path_factory):
     runs = tmp_path_factory.mktemp("shown") / "my runs"
 
     def copy(name, source=STORED_2 / "bloodbowl"):
         return shutil.copytree(source, runs / name)
 
-    evaluated(copy("a/seed1"), (60090, 400, 399, "random"))
+    evaluated(copy("a/seed1"), (60090, 400, 398, "random"))
     evaluated(copy("b/seed1"), (60090, 400, 300, "heuristic"))
     edit(runs / "b/seed1/campaign.toml", '^opponent = ".*"', 'opponent = "heuristic"')
     for rate, seeds in WINS.items():
@@ -130,7 +123,7 @@ def charts(page, section, count):
 
 def test_unlike_results_are_named_kept_apart_and_evaluated_on_common_ground(page, stack, runs):
     page.goto("/#/runs?run=a/seed1&run=b/seed1")
-    expect(row(page, "a/seed1")).to_contain_text("wins 99.8% against random at size 1")
+    expect(row(page, "a/seed1")).to_contain_text("wins 99.5% against random at size 1")
     expect(row(page, "b/seed1")).to_contain_text("wins 75% against heuristic at size 1")
     found = charts(page, "evaluations", 2)
     shown = {caption.split()[1]: [line["name"] for line in lines] for caption, lines in found.items()}

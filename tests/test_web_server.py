@@ -195,6 +195,15 @@ def test_a_damaged_replay_says_why_and_leaves_the_list_up(site, runs):
     assert "is not legal at move" in site.json("replay", name="replays/altered.json", status=400)["error"]
 
 
+def test_no_replay_is_written_through_a_link(stack, tmp_path):
+    for name in ("runs", "elsewhere"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "runs/replays").symlink_to(tmp_path / "elsewhere")
+    with serving(stack, tmp_path / "runs") as site:
+        site.json("matches", {"game": "rps", "home": "random", "away": "random"}, status=404)
+    assert not list((tmp_path / "elsewhere").iterdir())
+
+
 def test_a_match_is_kept_with_what_its_learned_player_thinks(site):
     name = site.json("matches", {"game": "bloodbowl", "size": 1, "home": "random", "away": "run:sound"})["replay"]
     frames, insights = site.json("replay", name=name)["frames"], site.json("insights", name=name)

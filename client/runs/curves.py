@@ -30,7 +30,7 @@ def smooth(rows: Sequence[Mapping[str, float]], column: str) -> tuple[list[float
     steps, means, count, total = list[float](), list[float](), 0.0, 0.0
     for row, games in played:
         count, total = count + games, total + games * row[column]
-        if count >= enough or (row is played[-1][0] and (count >= MIN_GAMES or not means)):
+        if count >= enough or (row is played[-1][0] and count >= MIN_GAMES):
             steps.append(row["steps"])
             means.append(total / count)
             count = total = 0.0

@@ -72,7 +72,8 @@ def _apart(captions: dict[Ground, str]) -> dict[Ground, str]:
 
     def detail(ground: Ground) -> str:
         if not ground.rules:
-            return "as the first format recorded it"
+            olds = [other for other in captions if captions[other] == captions[ground] and not other.rules]
+            return "as the first format recorded it" + f"; terms {olds.index(ground) + 1}" * (len(olds) > 1)
         others = [
             other for other in captions if other != ground and captions[other] == captions[ground] and other.rules
         ]

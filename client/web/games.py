@@ -15,7 +15,7 @@ from scrimmage.replays import Contestant
 from scrimmage.settings.deployment import Service
 
 from .. import clock
-from ..runs.replays import keep_latest, replay_under
+from ..runs.replays import replay_under
 from ..services.liveness import Timeouts
 from ..trials.params import trial_params
 from . import Json
@@ -151,7 +151,7 @@ class LiveGame:
         played = {"seed": self._saved.seed, "number": self._saved.side, "players": self._players}
         played |= {"score": self.board.frames[-1]["score"], "actions": self.board.actions}
         try:
-            self._replay = self._library.name(keep_latest(self._library.root, "play", replay_under(self.rules, played)))
+            self._replay = self._library.keep("play", replay_under(self.rules, played))
             self._unkept = ""
         except pydantic.ValidationError:
             self._unkept = "No replay was kept: the game is too long."

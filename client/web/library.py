@@ -8,7 +8,7 @@ from scrimmage.checkpoint import CHECKPOINTS, checkpoints_of
 from scrimmage.errors import InputError
 from scrimmage.replays import REPLAYS, Contestant, Replay
 
-from ..runs.replays import contestant
+from ..runs.replays import contestant, keep_latest
 from ..runs.results import opponent_label
 from ..trials.players import SCRIPTED, Player
 from . import Json
@@ -62,6 +62,11 @@ class Library:
         if real.exists() and not (real.is_file() or real.is_dir()):
             raise InputError(f"{path} is not a plain file")
         return real
+
+    def keep(self, kind: str, replay: Replay) -> str:
+        """Among the folder's own replays. Returns its name."""
+        self.inside(self.root / REPLAYS)
+        return self.name(keep_latest(self.root, kind, replay))
 
     def contents(self, folder: Path) -> list[Path]:
         """Unlike a glob, it does not take a folder that cannot be read for an empty one."""

@@ -7,7 +7,7 @@ from scrimmage.errors import ScrimmageError
 from scrimmage.protocol.pb.campaign_pb2 import Result
 
 from .. import clock
-from ..runs.replays import keep_latest, replay_of
+from ..runs.replays import replay_of
 from ..services.faults import Patience
 from ..services.liveness import Timeouts
 from ..trials.arena import Arena
@@ -30,4 +30,4 @@ async def play_match(library: Library, services: Services, line: LineUp) -> str:
     if not results:
         raise ScrimmageError(f"the game took over {MATCH_SECONDS} s, or too many moves for a replay")
     replay = replay_of(results[0], rules, [library.contestant(player) for player in players])
-    return library.name(keep_latest(library.root, "match", replay))
+    return library.keep("match", replay)

@@ -118,6 +118,7 @@ _SLIP = "The throw slips in {player}'s hand {needs}."
 _KINDS = {
     Incident.TOUCHDOWN: "score",
     Incident.TURNOVER: "turnover",
+    **dict.fromkeys((Incident.TEAM_REROLL, Incident.SKILL_REROLL), "reroll"),
     **dict.fromkeys((Incident.DECLARATION, Incident.END_TURN), "order"),
     **dict.fromkeys((Incident.TURN, Incident.HALF_TIME, Incident.FULL_TIME), "heading"),
 }

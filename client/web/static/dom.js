@@ -31,7 +31,7 @@ export const warning = (text) => h("p", { class: "warning" }, text);
 // Only all is 100% and only none is 0%, so it takes more digits as it nears them.
 export function percent(share) {
   const gap = Math.min(share, 1 - share);
-  const digits = gap > 0 && gap <= 0.005 ? Math.min(6, Math.ceil(-Math.log10(100 * gap))) : 0;
+  const digits = gap > 0 && gap < 0.0051 ? Math.min(6, Math.ceil(-Math.log10(100 * gap))) : 0;
   return `${(100 * share).toFixed(digits)}%`;
 }
 

@@ -16,12 +16,14 @@ function linesOf({ lines, moves, winner }, round, names) {
   return [{ text: `Round ${round}: ${moves.join(" against ")}, ${result}.`, side: winner, dice: [] }];
 }
 
-// If the last thing that a side did ended in a turnover: the roll that failed, and the turnover.
+// If the last thing that a side did ended in a turnover: the roll that failed, unless it was re-rolled, and the turnover.
 export function mishap(frames, side) {
   const own = frames.flatMap(({ lines }) => lines ?? []).filter((line) => line.side === side);
   const since = own.slice(own.findLastIndex(({ kind }) => kind === "order") + 1);
   const end = since.findIndex(({ kind }) => kind === "turnover");
-  return end < 0 ? [] : [since.slice(0, end).findLast(({ kind }) => kind === "failure"), since[end]].filter(Boolean);
+  if (end < 0) return [];
+  const last = since.slice(0, end).findLast(({ kind }) => kind === "failure" || kind === "reroll");
+  return last?.kind === "failure" ? [last, since[end]] : [since[end]];
 }
 
 export class Log {
