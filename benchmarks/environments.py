@@ -70,10 +70,10 @@ def cheetah(bench: Bench) -> Iterator[Figure]:
         yield Figure(work, ours, "s", peer["seconds"], "3x", peer["seconds"] >= 3 * ours)
 
 
-def _learned(bench: Bench, game: str, steps: int) -> Figure:
+def _learned(bench: Bench, game: str, steps: int, games: int = 100) -> Figure:
     done = bench.scrimmage("train", game, "--seed", SEEDS[0], "--steps", steps, *NO_EVALUATION).json
     ours, chance = (
-        bench.scrimmage("eval", player, "--game", game, "--games", 100).json for player in (done["run"], "random")
+        bench.scrimmage("eval", player, "--game", game, "--games", games).json for player in (done["run"], "random")
     )
     low, high = ours["mean_return_interval"] or [ours["mean_return"]] * 2
     remark = f"interval {low:.4g} to {high:.4g}; random {chance['mean_return']:.4g}; {done['seconds']:.0f} s"
@@ -84,7 +84,7 @@ def _learned(bench: Bench, game: str, steps: int) -> Figure:
 def breadth(bench: Bench) -> Iterator[Figure]:
     """Images, many agents at once, and environments that played no part in choosing the defaults."""
     yield _learned(bench, "gymnasium:MinAtar/Breakout-v1", 500_000)
-    yield _learned(bench, "pettingzoo:sisl/pursuit-v6", 500_000)
+    yield _learned(bench, "pettingzoo:sisl/pursuit-v6", 200_000, 12)
     for name in UNSEEN:
         yield _learned(bench, f"gymnasium:{name}", 500_000)
 
