@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import ipaddress
 import os
+import signal
 import socket
 from pathlib import Path
 
@@ -65,7 +66,12 @@ def entry(player: str, port: int, bind: str, name: str, token: str, seed: int, f
             competitor.prepare(BOT_BOWL_SIZE)
 
         async def serve() -> None:
-            click.echo(f"{player} is ready to play.", err=True)  # from here on, a stop finds the loop whole
-            await EntryServer(competitor, name, token).serve(listener)
+            serving = asyncio.create_task(EntryServer(competitor, name, token).serve(listener))
+            for number in (signal.SIGTERM, signal.SIGHUP):
+                if signal.getsignal(number) != signal.SIG_IGN:  # so that a stop breaks into no answer
+                    asyncio.get_running_loop().add_signal_handler(number, serving.cancel)
+            click.echo(f"{player} is ready to play.", err=True)
+            with contextlib.suppress(asyncio.CancelledError):
+                await serving
 
         asyncio.run(serve())

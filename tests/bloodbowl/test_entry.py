@@ -69,8 +69,10 @@ def served(tmp_path_factory):
     served = Served(tmp_path_factory.mktemp("entry"), "heuristic", "--token", "seven")
     assert "ready" in served.process.stderr.readline()
     yield served
-    served.process.terminate()
-    finish(served.process)
+    with served.connect():  # one that is open must not spoil the end
+        served.send(framed(b"?"))
+        served.process.terminate()
+        finish(served.process)
 
 
 def test_the_champion_takes_a_request_while_it_loads_and_answers_with_offered_actions(tmp_path):

@@ -86,6 +86,8 @@ class EntryServer:
             writer.write(self.respond(await asyncio.wait_for(_receive(reader), TRANSFER_SECONDS)))
             writer.close()
             await asyncio.wait_for(writer.wait_closed(), TRANSFER_SECONDS)
+        except asyncio.CancelledError:  # the entry is stopping, and Python 3.11 would print a traceback
+            pass
         except TimeoutError:
             log.warning("Dropped a connection whose message took over %d s.", TRANSFER_SECONDS)
         except (asyncio.IncompleteReadError, ConnectionError) as error:
