@@ -54,6 +54,9 @@ class Sampler:
     def act(self, tick: Tick, seed: int) -> Array:
         return self.decide(tick, seed)[0]
 
+    def extend(self, tick: Tick, actions: Array) -> Array:
+        return self._play.extend(tick, actions)
+
 
 def weights(network: Network) -> Tensors:
     return {POLICY + name: tensor.cpu().numpy().copy() for name, tensor in network.state_dict().items()}

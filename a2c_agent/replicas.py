@@ -8,12 +8,11 @@ from typing import Any
 
 import torch
 import torch.distributed as dist
-from cryptography.exceptions import InvalidTag
-from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from torch import Tensor
 
-from scrimmage.errors import ScrimmageError
+from scrimmage.errors import InputError, ScrimmageError
 from scrimmage.protocol.pb.campaign_pb2 import Meeting, RunSettings
+from scrimmage.protocol.runs import ReplicaLostError
 from scrimmage.settings.deployment import Deployment, is_loopback, resolve
 
 
@@ -27,8 +26,8 @@ def _advertised(settings: RunSettings, deployment: Deployment) -> str:
 class Replicas:
     """This learner's place in the group.
 
-    PyTorch's CPU builds have no TLS in gloo or in its rendezvous store. So the client carries the rendezvous and a
-    fresh key over its own secured calls, and every gradient travels sealed with that key.
+    PyTorch's CPU builds have no TLS in gloo or in its rendezvous store. So the client carries the rendezvous over its
+    own calls, and under TLS also a fresh key, with which every gradient is sealed.
     """
 
     def __init__(self, settings: RunSettings, deployment: Deployment, timeout_seconds: float) -> None:
@@ -36,7 +35,9 @@ class Replicas:
         options._devices = [dist.ProcessGroupGloo.create_device(_advertised(settings, deployment))]
         options._timeout = timedelta(seconds=timeout_seconds)
         self.count, self._rank = settings.replicas, settings.rank
-        self._cipher, self._round = AESGCM(settings.key), 0
+        self._key, self._round = settings.key, 0
+        if deployment.scrimmage_tls_cert and not self._key:
+            raise InputError("under TLS, replicas need a key")
         self._store = dist.HashStore()  # type: ignore[attr-defined]
         self._group: Any = None
         self._failure = ""
@@ -58,22 +59,35 @@ class Replicas:
     def _nonce(self, rank: int) -> bytes:
         return struct.pack("<IQ", rank, self._round)
 
-    def _sum(self, own: Tensor) -> Tensor:
+    def _sealed_sum(self, own: Tensor) -> Tensor:
         """Everyone adds in the order of rank, and so gets the same bits."""
-        self._round += 1
-        sealed = self._cipher.encrypt(self._nonce(self._rank), own.numpy().tobytes(), None)
+        from cryptography.exceptions import InvalidTag
+        from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+        self._round, cipher = self._round + 1, AESGCM(self._key)
+        sealed = cipher.encrypt(self._nonce(self._rank), own.numpy().tobytes(), None)
         sent = torch.frombuffer(bytearray(sealed), dtype=torch.uint8)
         received, total = [torch.empty_like(sent) for _ in range(self.count)], torch.zeros_like(own)
-        try:
-            self._group.allgather([received], [sent]).wait()
-            for rank, part in enumerate(received):
-                opened = self._cipher.decrypt(self._nonce(rank), part.numpy().tobytes(), None)
-                total += torch.frombuffer(bytearray(opened), dtype=own.dtype)
-        except RuntimeError as error:
-            raise ScrimmageError(f"another replica of the learner was lost ({error})") from None
-        except InvalidTag:
-            raise ScrimmageError("a gradient was altered on its way from another replica") from None
+        self._group.allgather([received], [sent]).wait()
+        for rank, part in enumerate(received):
+            try:
+                opened = cipher.decrypt(self._nonce(rank), part.numpy().tobytes(), None)
+            except InvalidTag:
+                raise ScrimmageError("a gradient was altered on its way from another replica") from None
+            total += torch.frombuffer(bytearray(opened), dtype=own.dtype)
         return total
+
+    def _sum(self, own: Tensor) -> Tensor:
+        try:
+            if self._key:
+                return self._sealed_sum(own)
+            self._group.allreduce([own]).wait()
+        except RuntimeError:
+            raise ReplicaLostError("another replica of the learner was lost") from None
+        return own
+
+    def add_up(self, figures: Sequence[float]) -> list[float]:
+        return self._sum(torch.tensor(figures, dtype=torch.float64)).tolist()
 
     def average(self, gradients: Sequence[Tensor], decisions: int) -> int:
         """Average in place, and return everyone's decisions together.
@@ -82,7 +96,9 @@ class Replicas:
         """
         parts = [gradient.flatten().cpu() for gradient in gradients]
         parts.append(torch.tensor([decisions, decisions == 0], dtype=torch.float32))
-        *sums, (everyones, halted) = torch.split(self._sum(torch.cat(parts)), [len(part) for part in parts])
-        for gradient, total in zip(gradients, sums, strict=True):
-            gradient.copy_(total.view(gradient.shape) / self.count)
+        total = self._sum(torch.cat(parts))
+        everyones, halted = total[-2:].tolist()
+        means = torch.split(total[:-2].div_(self.count), [len(part) for part in parts[:-1]])
+        for gradient, mean in zip(gradients, means, strict=True):
+            gradient.copy_(mean.view(gradient.shape))
         return 0 if halted else int(everyones)

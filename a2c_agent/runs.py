@@ -16,8 +16,8 @@ from scrimmage.learning import Array
 from scrimmage.learning.rollout import Rollout
 from scrimmage.learning.tick import Tick
 from scrimmage.protocol.actor import Actor
-from scrimmage.protocol.learner import Run
-from scrimmage.protocol.pb.campaign_pb2 import Meeting, PlayerConfig
+from scrimmage.protocol.pb.campaign_pb2 import Meeting, PlayerConfig, RunSettings
+from scrimmage.protocol.runs import Question, Run
 from scrimmage.settings.campaign import Campaign
 
 from . import threads
@@ -29,11 +29,22 @@ if TYPE_CHECKING:
 
 
 class _SeatedRun(Run):
-    def __init__(self, campaign: Campaign, thread_count: int, curve_steps: Sequence[int] = ()) -> None:
-        super().__init__(curve_steps)
+    def __init__(self, campaign: Campaign, settings: RunSettings) -> None:
+        super().__init__(campaign, settings)
         self.seats, self.codec = itertools.count(), kind_of(campaign).codec
-        self.defer(threads.use, thread_count)
+        self.defer(threads.use, threads.acting_count(campaign))
         self.defer(torch.set_flush_denormal, True)  # the gradients of all but impossible actions are that small
+
+    def serve(self, questions: Sequence[Question]) -> list[Array]:
+        return [self._answer(question) for question in questions]
+
+    def _answer(self, question: Question) -> Array:
+        actor, tick = question.actor, question.tick
+        actions, made = actor.sampler.decide(tick, actor.seed)
+        self.count(question)
+        self.note(actor.seat, tick, made)
+        extended: Array = actor.sampler.extend(tick, actions)
+        return extended
 
     def note(self, seat: int, tick: Tick, made: list[Decided]) -> None:
         """A seat has answered a tick."""
@@ -63,42 +74,41 @@ class _Relay:
         ]
         return np.concatenate(actions)[order.argsort()], []
 
-
-class _Actor(Actor):
-    def __init__(self, run: _SeatedRun, sampler: Sampler | _Relay, seed: int) -> None:
-        self._run, self._sampler, self._seat, self._seed = run, sampler, next(run.seats), seed
-        self._codec = run.codec()
-
-    def _answer(self, tick: Tick) -> Array:
-        actions, made = self._sampler.decide(tick, self._seed)
-        self._run.note(self._seat, tick, made)
+    def extend(self, tick: Tick, actions: Array) -> Array:
         return actions
 
+
+class _Actor(Actor):
+    def __init__(self, run: _SeatedRun, sampler: Sampler | _Relay, config: PlayerConfig) -> None:
+        self.sampler, self.seat, self.seed = sampler, next(run.seats), config.seed
+        self._run, self._codec, self._lane = run, run.codec(), run.lane_of(config)
+
     async def act(self, observation: bytes, reward: float) -> bytes:
-        tick = self._codec.read(observation, reward, False)
-        if not len(tick.slots) and not len(tick.endings.slots):
+        tick, lane = self._codec.read(observation, reward, False), self._lane
+        is_empty = not (len(tick.slots) or len(tick.endings.slots) or len(tick.returns))
+        if is_empty and not (lane and lane.seats > 1):  # two seats take their turn together
             return b""
-        return self._codec.write(await self._run.call(self._answer, tick))
+        return self._codec.write(await self._run.ask(self, tick, lane, False))
 
     async def finish(self, observation: bytes, reward: float) -> None:
-        await self._run.call(self._answer, self._codec.read(observation, reward, True))  # it holds the last rewards
+        await self._run.ask(self, self._codec.read(observation, reward, True), self._lane, True)  # the last rewards
 
     def close(self) -> None:
-        self._run.defer(self._run.leave, self._seat)
+        self._run.defer(self._run.leave, self.seat)
 
 
 class FrozenRun(_SeatedRun):
     """A policy, or a bundle of them that share their trials: most of what a few games cost is their ticks."""
 
     def __init__(self, campaign: Campaign, tensors: Tensors) -> None:
-        super().__init__(campaign, threads.acting_count(campaign))
+        super().__init__(campaign, RunSettings())
         self.halted = True
         bundled = unbundle(tensors)[1] or {0: tensors}
         self._policies = {first: FrozenPolicy(campaign, own) for first, own in bundled.items()}
         self._policy = self._policies[min(bundled)]
 
     def actor(self, config: PlayerConfig) -> Actor:
-        return _Actor(self, _Relay(self._policies) if len(self._policies) > 1 else self._policy.session(), config.seed)
+        return _Actor(self, _Relay(self._policies) if len(self._policies) > 1 else self._policy.session(), config)
 
     def inspect(self, positions: bytes) -> list[tuple[list[int], list[float], float]]:
         observation = self._policy.encoder.observation
@@ -111,8 +121,10 @@ class FrozenRun(_SeatedRun):
 
 
 class LearningRun(_SeatedRun):
-    def __init__(self, campaign: Campaign, tensors: Tensors, replicas: "Replicas | None" = None) -> None:
-        super().__init__(campaign, threads.acting_count(campaign), campaign.curve_steps)
+    def __init__(
+        self, campaign: Campaign, settings: RunSettings, tensors: Tensors, replicas: "Replicas | None" = None
+    ) -> None:
+        super().__init__(campaign, settings)
         self._campaign = campaign
         self._learner, self._rollout, self._replicas = ActorCriticLearner(campaign, tensors), Rollout(), replicas
         self._batch, self._limit = campaign.batch, campaign.steps or math.inf
@@ -120,7 +132,11 @@ class LearningRun(_SeatedRun):
         self._finished = self.halted = self.steps >= self._limit  # finished: no replica will wait for this one again
 
     def actor(self, config: PlayerConfig) -> Actor:
-        return _Actor(self, Sampler(self._learner.network, self._learner.encoder), config.seed)
+        return _Actor(self, Sampler(self._learner.network, self._learner.encoder), config)
+
+    def _answer(self, question: Question) -> Array:
+        self.attempt(self._update)  # in case this tick was queued ahead of an update that is due
+        return super()._answer(question)
 
     def note(self, seat: int, tick: Tick, made: list[Decided]) -> None:
         if self.halted:
@@ -160,9 +176,13 @@ class LearningRun(_SeatedRun):
             learner.step()
         else:
             learner.conclude(decisions)
-            self.steps, self.statistics = learner.steps, {name: one.item() for name, one in losses._asdict().items()}
+            self.statistics = {name: one.item() for name, one in losses._asdict().items()}
+            self.advance(learner.steps, lambda: weights(learner.network))
+            if self.goals:
+                news = self.goals.take()
+                self.reached = self.goals.reached(self._replicas.add_up(news) if self._replicas else news)
         self._rollout.restart()
-        if not decisions or self.steps >= self._limit:
+        if not decisions or self.reached or self.steps >= self._limit:
             self._finished = self.halted = True
 
     def leave(self, seat: int) -> None:

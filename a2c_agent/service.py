@@ -7,8 +7,9 @@ from scrimmage.errors import InputError
 from scrimmage.games.registry import ACTOR_CLASSES, find
 from scrimmage.learning.encoders import Layers
 from scrimmage.protocol.actor import serve_actor
-from scrimmage.protocol.learner import LearnerService, Run
+from scrimmage.protocol.learner import LearnerService
 from scrimmage.protocol.pb.campaign_pb2 import RunSettings
+from scrimmage.protocol.runs import Run
 from scrimmage.protocol.serving import Host
 from scrimmage.settings.campaign import Campaign
 from scrimmage.settings.learners import ActorCritic
@@ -33,13 +34,13 @@ def install(host: Host) -> None:
         if settings.frozen:
             return FrozenRun(campaign, tensors)
         if settings.replicas < 2:
-            return LearningRun(campaign, tensors)
+            return LearningRun(campaign, settings, tensors)
         from .replicas import Replicas
 
         timeout = campaign.stall_seconds + 2 * campaign.timeout_seconds + campaign.patience_seconds
-        return LearningRun(campaign, tensors, Replicas(settings, host.deployment, timeout))
+        return LearningRun(campaign, settings, tensors, Replicas(settings, host.deployment, timeout))
 
     torch.set_num_threads(1)
-    for game in host.games:
+    for game in host.games if host.is_shared else ():
         _warm_up(game)
     serve_actor(host, "a2c_agent", dict.fromkeys(ACTOR_CLASSES, LearnerService(host, open_run).actor))

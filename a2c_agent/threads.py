@@ -1,17 +1,23 @@
 """How many CPU threads a network computes on. Each run has a thread of its own, and the count is that thread's."""
 
 import contextlib
-import os
+import functools
 from collections.abc import Iterator
 
 import torch
 
 from scrimmage.games.registry import kind_of
 from scrimmage.settings.campaign import Campaign
+from scrimmage.settings.deployment import load_deployment
 from scrimmage.settings.learners import ActorCritic
 
 OTHER_SERVICES_CORES = 2
 FEW_GAMES = 16
+
+
+@functools.cache
+def _cores() -> int:
+    return load_deployment().cores
 
 
 def thread_count(campaign: Campaign) -> int:
@@ -21,7 +27,7 @@ def thread_count(campaign: Campaign) -> int:
     """
     settings = campaign.learner
     assert isinstance(settings, ActorCritic)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = _cores()
     wanted = 1 if settings.network == "mlp" else min(4, (cores - OTHER_SERVICES_CORES) // 2)
     if settings.network == "cnn" and kind_of(campaign).compiled:
         wanted = min(8, cores)

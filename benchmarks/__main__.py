@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from . import datasets, engine, environments, forward, plugins, rps, soak, sweeps, training
+from . import cores, datasets, engine, environments, forward, plugins, rps, soak, sweeps, training
 from .harness import SCRIMMAGE, Bench, Figure, at_most
 
 
@@ -26,6 +26,9 @@ ROWS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "gym": engine.gym,
     "forward-model": forward.forward_model,
     "throughput": training.throughput,
+    "release": cores.release,
+    "scaling": cores.scaling,
+    "league": cores.league,
     "tutorials": training.tutorials,
     "trials": rps.trials,
     "dqn": rps.dqn,

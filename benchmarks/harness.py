@@ -1,5 +1,6 @@
 """Running commands and services for a measurement, and the shape of its result."""
 
+import collections
 import contextlib
 import csv
 import itertools
@@ -53,6 +54,13 @@ class Finished(NamedTuple):
     output: str
     seconds: float
     megabytes: float  # the peak over all its processes, with each shared page counted once
+    cpu_seconds: Mapping[str, float]  # by the processes' names, at the last reading
+
+    @property
+    def shares(self) -> str:
+        """Of the processor time."""
+        total = sum(self.cpu_seconds.values())
+        return ", ".join(f"{name} {seconds / total:.1%}" for name, seconds in sorted(self.cpu_seconds.items()))
 
     @property
     def json(self) -> Any:
@@ -66,6 +74,14 @@ def _megabytes(process: psutil.Process) -> float:
             memory = member.memory_full_info()
             total += getattr(memory, "pss", memory.rss)
     return total / 1e6
+
+
+def _cpu_seconds(process: psutil.Process) -> dict[str, float]:
+    seconds = collections.defaultdict[str, float](float)
+    with contextlib.suppress(psutil.Error):
+        for member in [process, *process.children(recursive=True)]:
+            seconds[member.name()] += sum(member.cpu_times()[:2])
+    return seconds
 
 
 def read_rows(run: Path) -> Rows:
@@ -107,23 +123,28 @@ class Bench:
         command: Sequence[object],
         env: Mapping[str, str] | None = None,
         until: Callable[[], object] = lambda: False,
+        cpus: Sequence[int] = (),
     ) -> Finished:
         """Run a command to its end, or interrupt it once `until` holds."""
         with (self.folder / "out").open("w+") as out, (self.folder / "err").open("w+") as err:
             began, peak, sampled, interrupted = time.perf_counter(), 0.0, time.perf_counter(), False
             variables = {**os.environ, **PRIVATE, **(env or {})}
             process = psutil.Popen(list(map(str, command)), cwd=self.folder, env=variables, stdout=out, stderr=err)
+            used: dict[str, float] = {}
+            if cpus:
+                process.cpu_affinity([*cpus])
             while (status := process.poll()) is None:
                 if not interrupted and (until() or time.perf_counter() - began > LONGEST_SECONDS):
                     interrupted = True
                     process.send_signal(signal.SIGINT)
                 if time.perf_counter() - sampled > MEMORY_POLL_SECONDS:
                     peak, sampled = max(peak, _megabytes(process)), time.perf_counter()
+                    used |= _cpu_seconds(process)
                 time.sleep(min(POLL_SECONDS, (time.perf_counter() - began) / 50))
             seconds = time.perf_counter() - began
         if status and not interrupted:
             raise RuntimeError(f"{command} failed:\n{(self.folder / 'err').read_text()}")
-        return Finished((self.folder / "out").read_text(), seconds, peak)
+        return Finished((self.folder / "out").read_text(), seconds, peak, used)
 
     def scrimmage(self, *arguments: object, **options: Any) -> Finished:
         return self.run([SCRIMMAGE, *arguments, "--json"], **options)

@@ -18,7 +18,8 @@ SEEDS = range(101, 106)
 MOVES_TO_MIDGAME = 40
 WINDOW = 300  # training games
 STOP_AT = 0.985  # of them won; the first window to reach 95% is too often a lucky one
-SECONDS_TO_95 = {1: 15, 3: 15, 5: 15, 11: 30}
+SECONDS_TO_95 = {1: 15, 3: 15, 5: 15, 11: 12}
+TUTORIAL_RATIOS = {1: 2, 3: 2, 5: 3, 7: 2, 11: 3}
 TOUCHDOWNS_TO_BEAT = {1: 7.5, 3: 5.2, 5: 4.7, 11: 3.85}  # the tutorial's best; at size 11, botbowl's scripted bot
 
 
@@ -31,8 +32,8 @@ def _example_rate(bench: Bench, size: int) -> float | None:
 def throughput(bench: Bench) -> Iterator[Figure]:
     done = bench.scrimmage("train", "botbowl-11", "--seed", SEEDS[0], *NO_EVALUATION)
     ours, peer = done.json["steps"] / done.seconds, _example_rate(bench, 11)
-    yield against_peer("botbowl-11, whole command", ours, "steps/s", peer, 80, megabytes=done.megabytes)
-    yield at_most("Memory of all processes, size 11", done.megabytes, "MB", 1500)
+    yield against_peer("botbowl-11, whole command", ours, "steps/s", peer, 200, megabytes=done.megabytes)
+    yield at_most("Memory of all processes, size 11", done.megabytes, "MB", 1000)
 
     wider = ("--set", f"trials={10 * load('botbowl-11').trials}", "--steps", 400_000, *NO_EVALUATION)
     growth = bench.scrimmage("train", "botbowl-11", *wider).megabytes / done.megabytes
@@ -93,7 +94,9 @@ def tutorials(bench: Bench) -> Iterator[Figure]:
         _, first, *_, last, _ = read_rows(run)  # like the peer's figure, without start-up
         ours, alone = (last["steps"] - first["steps"]) / (last["seconds"] - first["seconds"]), _network_alone(run)
         more = {"megabytes": done.megabytes, "remark": f"network alone {alone:,.0f}"}
-        yield against_peer(f"botbowl-{size}-tutorial", ours, "steps/s", _example_rate(bench, size), 2, **more)
+        yield against_peer(
+            f"botbowl-{size}-tutorial", ours, "steps/s", _example_rate(bench, size), TUTORIAL_RATIOS[size], **more
+        )
 
 
 def _time_to_95(bench: Bench, size: int, seed: int, run: Path) -> tuple[float, float]:

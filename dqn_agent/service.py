@@ -8,8 +8,9 @@ from scrimmage.checkpoint import Tensors
 from scrimmage.errors import InputError
 from scrimmage.games.registry import ACTOR_CLASSES, TUTORIAL, parse_campaign
 from scrimmage.protocol.actor import Actor, serve_actor
-from scrimmage.protocol.learner import LearnerService, Run
+from scrimmage.protocol.learner import LearnerService
 from scrimmage.protocol.pb.campaign_pb2 import PlayerConfig, RunSettings
+from scrimmage.protocol.runs import Run
 from scrimmage.protocol.serving import Host
 from scrimmage.protocol.streams import unknown
 from scrimmage.settings.campaign import Campaign
@@ -27,7 +28,7 @@ def _open(campaign: Campaign, settings: RunSettings, tensors: Tensors) -> Run:
         raise InputError("this actor learns by DQN only")
     if settings.replicas > 1:
         raise InputError("the DQN actor learns alone; give DQN_AGENT_HOST one address")
-    return DQNRun(campaign, tensors, settings.frozen)
+    return DQNRun(campaign, settings, tensors)
 
 
 def install(host: Host) -> None:
@@ -44,7 +45,7 @@ def install(host: Host) -> None:
                     "actor class", actor_class, [own for own, game in ACTOR_CLASSES.items() if game == TUTORIAL]
                 )
             if SHARED_RUN not in learner.runs:
-                learner.add(SHARED_RUN, DQNRun(parse_campaign(SHARED_CAMPAIGN, "the shared run"), {}, frozen=False))
+                learner.add(SHARED_RUN, DQNRun(parse_campaign(SHARED_CAMPAIGN, "the shared run"), RunSettings(), {}))
         return learner.actor(config)
 
     serve_actor(host, "dqn_agent", {one: functools.partial(actor, one) for one in ACTOR_CLASSES})

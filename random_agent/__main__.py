@@ -1,7 +1,4 @@
-import functools
-
-from scrimmage.games.scripted import serve_scripted
-from scrimmage.protocol.serving import main
+from scrimmage.protocol.serving import deferred, main
 from scrimmage.settings.deployment import Service
 
-main(Service.RANDOM_AGENT, functools.partial(serve_scripted, name="random"))
+main(Service.RANDOM_AGENT, deferred("scrimmage.random_agent.service"))

@@ -20,7 +20,9 @@ from scrimmage.client.trials import evaluation, relay
 from scrimmage.client.trials.arena import open_arena
 from scrimmage.client.trials.players import Player
 from scrimmage.errors import InputError
-from scrimmage.protocol.learner import MAX_HELD_POLICIES, Run
+from scrimmage.games.registry import parse_campaign
+from scrimmage.protocol.pb.campaign_pb2 import RunSettings
+from scrimmage.protocol.runs import MAX_HELD_POLICIES, Run
 from scrimmage.settings.deployment import load_deployment
 
 SMALL = ("--set", "trials=1", "--set", "games_per_trial=16", "--set", "evaluation.games=20", "--seed", 4)
@@ -68,8 +70,13 @@ def test_an_opponents_path_is_stored_whole(tmp_path, monkeypatch):
 
 
 class Counting(Run):
+    def __init__(self):
+        super().__init__(parse_campaign({"game": "rps", "evaluation": {"every_steps": 100}}, "the test"), RunSettings())
+
     def actor(self, config):
         raise NotImplementedError
+
+    serve = actor
 
     def tensors(self):
         return {"policy/learned": np.array(self.steps)}
@@ -77,7 +84,7 @@ class Counting(Run):
 
 @given(st.integers(0, 500), st.lists(st.tuples(st.integers(1, 400), st.booleans()), max_size=20))
 def test_each_step_gets_the_weights_that_played_it_once(start, updates):
-    run, handed = Counting(range(100, 10**15, 100)), []
+    run, handed = Counting(), []
     run.steps = start
     for decisions, saves in [*updates, (1, True)]:
         run.hold(run.steps + decisions, run.tensors)
@@ -89,7 +96,7 @@ def test_each_step_gets_the_weights_that_played_it_once(start, updates):
 
 
 def test_a_learner_holds_a_bounded_number_of_policies():
-    run = Counting(range(100, 10**15, 100))
+    run = Counting()
     run.hold(10**12, run.tensors)
     assert len(checkpoint.unbundle(run.save())[1]) == MAX_HELD_POLICIES
 

@@ -1,5 +1,6 @@
 """Leagues and curricula."""
 
+import dataclasses
 import shutil
 
 import numpy as np
@@ -29,10 +30,26 @@ def test_shares_add_up_and_keep_the_opponent_in(score, scores):
     assert shares[1] >= League().opponent_share
 
 
-def test_a_few_trials_already_follow_the_shares(tmp_path):
+@pytest.mark.parametrize("first", [0, 7, 100])
+def test_a_few_trials_already_follow_the_shares(tmp_path, first):
     rivals = league.League(BloodBowlCampaign(league=League(snapshot_steps=1)), tmp_path, 0)
-    drawn = [rivals.draw() for _ in range(10)]
-    assert [rival is rivals.itself for rival in drawn] == [False, False, True, False, False] * 2
+    drawn = [rivals.draw(trial, 0, league.Form(1)) for trial in range(first, first + 20)]
+    assert drawn.count(league.ITSELF) == pytest.approx(4, abs=1)
+    assert set(drawn) == {league.ITSELF, league.OPPONENT}
+
+
+def test_a_trial_meets_no_snapshot_from_after_its_start_however_late_it_is_drawn(tmp_path):
+    settings = League(snapshot_steps=1, snapshots=1, self_share=0, opponent_share=0)
+    rivals = league.League(BloodBowlCampaign(league=settings), tmp_path, 0)
+    saved = checkpoint.Checkpoint.read(champion.path("bloodbowl", 1))
+    for steps in (100, 200):
+        rivals.keep(dataclasses.replace(saved, counters=checkpoint.Counters(steps)))
+
+    def met(steps):
+        drawn = (rivals.draw(trial, steps, league.Form(1)).snapshot for trial in range(10))
+        return {player.saved.counters.steps for player in drawn if player}
+
+    assert [met(steps) for steps in (99, 100, 199, 200)] == [set(), {100}, {100}, {200}]
 
 
 def test_only_the_leagues_own_files_are_snapshots(tmp_path):

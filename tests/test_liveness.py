@@ -22,7 +22,8 @@ from scrimmage.client.trials.players import Player
 from scrimmage.environment import service as environment
 from scrimmage.errors import ScrimmageError
 from scrimmage.protocol.actor import serve_actor
-from scrimmage.protocol.learner import LearnerService, Run
+from scrimmage.protocol.learner import LearnerService
+from scrimmage.protocol.runs import Run
 from scrimmage.rps import MOVES
 from scrimmage.rps.bots import ScriptedActor
 from scrimmage.rps.kind import RPS, RpsCampaign
@@ -52,12 +53,17 @@ class CountingRun(Run):
         self.steps += 1
         return rock()
 
+    def serve(self, questions):
+        raise NotImplementedError
+
     def tensors(self):
         return {"steps": np.array(self.steps)}
 
 
 def install_learner(host):
-    serve_actor(host, "dqn_agent", {RPS.actor_class: LearnerService(host, lambda *_: CountingRun()).actor})
+    serve_actor(
+        host, "dqn_agent", {RPS.actor_class: LearnerService(host, lambda *given: CountingRun(*given[:2])).actor}
+    )
 
 
 def train(stack, run, *options, status=0, **stand_ins):

@@ -148,9 +148,9 @@ def test_two_environments_and_two_replicas_learn_one_policy_and_survive_what_the
     assert rows(run)[-1]["steps"] > outcome["steps"]
 
     env["ENVIRONMENT_HOST"] = env["ENVIRONMENT_HOST"].split(",")[0]
-    process = client("train", "--resume", run, "--minutes", 10)
+    process = client("train", "--resume", run, "--minutes", 10, "--set", "patience_seconds=2")
     advance(run)
     services["learner"].kill()
     message = finish(process, status=1)[1].splitlines()[-1]
-    assert "replica of the learner was lost" in message
+    assert "a2c_agent at learner:" in message
     assert f"saved at step {checkpoint.load(run)[0].counters.steps:,}" in message

@@ -11,6 +11,7 @@ import pytest
 from support import Stack, finish, launch, rows, wait_until
 
 from scrimmage import checkpoint
+from scrimmage.settings.deployment import Deployment
 
 TIMEOUT = 3
 QUICK = ("--set", f"timeout_seconds={TIMEOUT}", "--set", "checkpoint_seconds=0.3", "--set", "evaluation.games=100")
@@ -115,13 +116,15 @@ def test_private_services_are_restarted_and_follow_their_client(tmp_path):
     process = launch("train", "botbowl-1", "--minutes", 10, "--out", "run", *QUICK, cwd=tmp_path)
     advance(tmp_path / "run", process)
     client = psutil.Process(process.pid)
-    (learner,) = (child for child in client.children() if "scrimmage.a2c_agent" in child.cmdline())
-    learner.kill()
+    learners = [child for child in client.children(recursive=True) if child.name() == "a2c_agent"]
+    assert len(learners) == min(8, Deployment().cores)
+    learners[-1].kill()
     advance(tmp_path / "run", process)
-    children = client.children()
+    children = client.children(recursive=True)
+    next(child for child in children if child.name() == "environment").suspend()
     process.kill()
     assert "a2c_agent ended with status -9; restarting it" in process.communicate()[1]
-    assert len(children) == 4
+    assert len(children) >= 4 * len(learners)
     wait_until(lambda: all(not child.is_running() or child.status() == "zombie" for child in children))
 
 

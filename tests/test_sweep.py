@@ -19,7 +19,7 @@ from scrimmage.client.experiments.search import Search
 from scrimmage.client.runs import campaigns
 from scrimmage.client.runs.folder import RunFolder
 from scrimmage.errors import InputError
-from scrimmage.settings.deployment import Service
+from scrimmage.settings.deployment import Deployment, Service
 
 GUESS = ("gymnasium:toys/Guess-v0", "--set", "evaluation.games=8", "--set", "learner.steps_per_update=8")
 
@@ -226,7 +226,7 @@ def addresses(monkeypatch, env, services, runs, jobs=None):
 
     async def look():
         async with workers.opened(services, "rps", runs, jobs) as found:
-            return [{service: tuple(at) for service, at in place.fleet.addresses.items()} for place in found]
+            return [{service: tuple(at) for service, at in place.addresses.items()} for place in found]
 
     return uvloop.run(look())
 
@@ -235,10 +235,12 @@ def test_runs_are_spread_over_the_configured_learners_and_take_none_for_a_replic
     with Stack(tmp_path, ["a2c_agent"]) as second:
         both = ",".join(f"127.0.0.1:{one['a2c_agent'].port}" for one in (stack, second))
         found = addresses(monkeypatch, stack.env | {"A2C_AGENT_HOST": both}, [Service.A2C_AGENT], 100)
-    assert [",".join(map(str, one[Service.A2C_AGENT])) for one in found] == both.split(",") * workers.RUNS_PER_SET
+    assert [",".join(map(str, one[Service.A2C_AGENT])) for one in found] == both.split(",") * workers.RUNS_PER_LEARNER
 
 
-def test_a_large_machine_gets_a_set_of_services_for_every_two_cores(stack, monkeypatch):
-    monkeypatch.setattr(workers, "cores", lambda: 5)
-    found = addresses(monkeypatch, stack.env | {"A2C_AGENT_PORT": "0"}, [Service.A2C_AGENT], 100)
-    assert (len(found), len({one[Service.A2C_AGENT] for one in found})) == (2 * workers.RUNS_PER_SET, 2)
+@pytest.mark.skipif(Deployment().cores < 2, reason="needs two cores")
+def test_each_core_gets_a_worker_and_a_run(monkeypatch):
+    private = {f"{service.upper()}_PORT": "0" for service in Service} | {"SCRIMMAGE_CORES": "2"}
+    found = addresses(monkeypatch, private, [Service.RANDOM_AGENT], 100)
+    assert len(found) == 2
+    assert all(found[0][service] != found[1][service] for service in found[0])

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any
 from scrimmage.checkpoint import checkpoints_of
 from scrimmage.errors import InputError, ScrimmageError
 from scrimmage.settings.campaign import Campaign
-from scrimmage.settings.learners import ActorCritic
 
 from ..console import Gauge, Show, duration, note, rewording
 from ..runs.campaigns import CAMPAIGN_FILE
 from ..runs.files import writing
+from ..services.fleet import Fleet
 from ..tasks import background, before, together
 from ..training import runner
 from ..training.evaluator import Cadence
@@ -27,7 +27,6 @@ from .groups import settings_of, worded
 from .ledger import SEARCH, Begun, RunEntry, SweepLedger, claim, leftovers
 from .plan import Setting, SweepPlan, name_of
 from .sweep_outcome import SweepOutcome, Winner
-from .workers import Worker
 
 if TYPE_CHECKING:
     from .search import Search
@@ -59,7 +58,7 @@ def _check_same(where: Path, was: Mapping[str, Any], wanted: Mapping[str, Any]) 
 class _Sweep:
     def __init__(self, plan: SweepPlan, ledger: SweepLedger, stop: asyncio.Event, show: Show) -> None:
         self._plan, self._ledger, self._stop, self._show = plan, ledger, stop, show
-        self._free = asyncio.Queue[Worker]()
+        self._free = asyncio.Queue[Fleet]()
         self._shares: dict[str, float] = {}  # by the name of each run that this command has come to: how much is done
         self._running, self._skipped, self._said = set[str](), 0, set[str]()
         self._began = time.monotonic()
@@ -117,7 +116,7 @@ class _Sweep:
         )
         return sum(not self._is_over(name) for name in names)
 
-    async def run(self, free: list[Worker]) -> None:
+    async def run(self, free: list[Fleet]) -> None:
         plan, self._began = self._plan, time.monotonic()
         for worker in free:
             self._free.put_nowait(worker)
@@ -131,7 +130,7 @@ class _Sweep:
             )
 
     @contextlib.asynccontextmanager
-    async def _turn(self, name: str) -> AsyncIterator[Worker | None]:
+    async def _turn(self, name: str) -> AsyncIterator[Fleet | None]:
         """A worker to train at, once one is free. None if there is nothing to do."""
         self.names.append(name)
         self._skipped += (is_over := self._is_over(name))
@@ -194,7 +193,7 @@ class _Sweep:
             search.tell(trial, entry)
 
     async def _train(
-        self, name: str, entry: RunEntry, campaign: Callable[[], Campaign], worker: Worker, prunes: Pruner | None = None
+        self, name: str, entry: RunEntry, campaign: Callable[[], Campaign], worker: Fleet, prunes: Pruner | None = None
     ) -> None:
         """Take one run to its end, and record how that went."""
         halt, self._ledger.runs[name] = asyncio.Event(), entry
@@ -210,11 +209,11 @@ class _Sweep:
 
         self._running.add(name)
         cadence = Cadence(CANDIDATE_SECONDS, on_point) if prunes else Cadence(RUN_SECONDS)
-        shared = runner.SweepShare(worker.fleet, functools.partial(self._advance, name), cadence)
+        shared = runner.SweepShare(worker, functools.partial(self._advance, name), cadence)
         try:
             with rewording(functools.partial(self._reword, name)):
                 async with background([pass_on_stop()]):
-                    outcome = await _train_in(self._ledger.folder / name, _suited(campaign(), worker), halt, shared)
+                    outcome = await _train_in(self._ledger.folder / name, campaign(), halt, shared)
         except (ScrimmageError, OSError) as error:
             entry.state, entry.error = "failed", str(error)
             note(f"{name} failed: {error}")
@@ -248,13 +247,6 @@ class _Sweep:
         if done:
             parts.append(f"{duration((size - self._skipped - done) * (time.monotonic() - self._began) / done)} left")
         self._show((self._skipped + done) / size, "  ".join(parts))
-
-
-def _suited(campaign: Campaign, worker: Worker) -> Campaign:
-    learner = campaign.learner
-    if worker.is_crowded and isinstance(learner, ActorCritic) and not learner.threads:
-        return campaign.model_copy(update={"learner": learner.model_copy(update={"threads": 1})})
-    return campaign
 
 
 async def _train_in(

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import itertools
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass, field
 
@@ -13,10 +14,11 @@ from scrimmage.protocol.transport import dial
 from scrimmage.settings.deployment import LOOPBACK, Address, Deployment, Service, is_loopback, resolve
 
 from ..console import note
+from . import sizing
 from .health import BUSY, why_silent
 from .liveness import Peer
 from .offers import check_versions
-from .processes import compile_once, running
+from .processes import Place, compile_once, running
 
 ANSWER_SECONDS = 15  # for a service that is still loading, or on a host that is still starting
 
@@ -26,6 +28,7 @@ class Fleet:
     deployment: Deployment
     addresses: dict[Service, list[Address]]
     compile_seconds: float = 0.0
+    workers: int = 1  # that were started for it, each with one instance of every service
     _channels: dict[Address, grpc.aio.Channel] = field(default_factory=dict)
     _peers: dict[Address, Peer] = field(default_factory=dict)
 
@@ -71,19 +74,18 @@ async def _find(service: Service, deployment: Deployment) -> list[Address]:
 
 
 def _check_reach(addresses: dict[Service, list[Address]]) -> None:
-    orchestrator, *more = addresses[Service.ORCHESTRATOR] or [Address(LOOPBACK, 0)]
-    if more:
-        raise InputError("ORCHESTRATOR_HOST takes one address")
-    for service, found in addresses.items():
+    for orchestrator, (service, found) in itertools.product(addresses[Service.ORCHESTRATOR], addresses.items()):
         if not found and not is_loopback(orchestrator.host):
             raise InputError(f"the orchestrator at {orchestrator} needs {service}; set {service.upper()}_HOST")
 
 
 @contextlib.asynccontextmanager
-async def enlist(fleet: Fleet, services: Iterable[Service], game: str | None = None) -> AsyncIterator[None]:
+async def enlist(
+    fleet: Fleet, services: Iterable[Service], game: str | None = None, workers: int = 1
+) -> AsyncIterator[None]:
     """Add those that the fleet lacks of these services, an environment and an orchestrator.
 
-    Any that are started for one kind of game load only that.
+    Any that are started for one kind of game load only that. If none is running, it starts up to so many `workers`.
     """
     wanted = dict.fromkeys([*services, Service.ENVIRONMENT, Service.ORCHESTRATOR])
     needed = [service for service in wanted if service not in fleet.addresses]
@@ -94,13 +96,20 @@ async def enlist(fleet: Fleet, services: Iterable[Service], game: str | None = N
     await check_versions(fleet.deployment, found)
     missing = [service for service in needed if not found[service]]
     fleet.compile_seconds += await compile_once() if missing and (not game or find(game).compiled) else 0.0
-    async with running(missing, private=True, game=game) as children:
-        fleet.addresses |= found | {child.service: [Address(LOOPBACK, child.port)] for child in children}
+    cores = fleet.deployment.cores
+    fleet.workers = count = 1 if used else min(workers, cores)
+    places = [Place(cores // count, sizing.cpus(worker, count)) for worker in range(count)]
+    async with running(missing, private=True, game=game, places=places) as children:
+        for child in children:
+            found[child.service].append(Address(LOOPBACK, child.port))
+        fleet.addresses |= found
         yield
 
 
 @contextlib.asynccontextmanager
-async def assemble(deployment: Deployment, services: Iterable[Service], game: str) -> AsyncIterator[Fleet]:
+async def assemble(
+    deployment: Deployment, services: Iterable[Service], game: str, workers: int
+) -> AsyncIterator[Fleet]:
     fleet = Fleet(deployment, {})
-    async with enlist(fleet, services, game), contextlib.aclosing(fleet):
+    async with enlist(fleet, services, game, workers), contextlib.aclosing(fleet):
         yield fleet

@@ -11,17 +11,20 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from scrimmage import plugins
 from scrimmage.compiled import cache_folder
 from scrimmage.errors import InputError, ScrimmageError
+from scrimmage.protocol.serving import SHORT_SPIN
 from scrimmage.settings.deployment import LOOPBACK, Service
 
 from .. import clock
 from ..console import note
 from ..tasks import background, together
+from .forks import MAX_LINE_BYTES, Forked, Order, launched
 
 START_SECONDS = 300
 COMPILE_SECONDS = 900
@@ -107,15 +110,33 @@ async def compile_once() -> float:
     return time.monotonic() - began
 
 
+def _variables() -> dict[str, str]:
+    return _KEEP_HEAP | _ONE_THREAD | SHORT_SPIN | dict(os.environ) | plugins.variables()
+
+
+class Place(NamedTuple):
+    """Of a worker's services."""
+
+    cores: int = 0  # that they may use, if not all
+    cpus: Sequence[int] = ()  # that they stay on, if any
+
+
 class Child:
     """One service. A private one takes free ports on loopback and keeps its log to itself."""
 
-    def __init__(self, service: Service, private: bool, game: str | None = None) -> None:
+    def __init__(self, service: Service, private: bool, game: str | None, place: Place) -> None:
         self.service, self.port, self.announcement = service, 0, ""
-        self._private, self._options = private, ["--game", game] if game else []
-        self._process: asyncio.subprocess.Process | None = None
+        self._private, self._options, self._place = private, ["--game", game] if game else [], place
+        self._process: asyncio.subprocess.Process | Forked | None = None
         self._last_words: collections.deque[str] = collections.deque(maxlen=1)
         self._listener: asyncio.Task[None] | None = None
+
+    @property
+    def order(self) -> Order:
+        name, (cores, cpus) = self.service.upper(), self._place
+        private = {f"{name}_PORT": str(self.port), f"{name}_METRICS_PORT": "0", "SCRIMMAGE_BIND": LOOPBACK}
+        variables = (private if self._private else {}) | ({"SCRIMMAGE_CORES": str(cores)} if cores else {})
+        return Order(service=self.service, options=["--supervised", *self._options], variables=variables, cpus=[*cpus])
 
     async def _listen(self, stream: asyncio.StreamReader) -> None:
         while not stream.at_eof():
@@ -126,24 +147,22 @@ class Child:
                         note(line)
 
     async def start(self) -> None:
-        name = self.service.upper()
-        private = {f"{name}_PORT": str(self.port), f"{name}_METRICS_PORT": "0", "SCRIMMAGE_BIND": LOOPBACK}
-        self.announcement = ""
-        self._process = process = await asyncio.create_subprocess_exec(
-            *_command(self.service, "--supervised", *self._options),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            env={
-                **_KEEP_HEAP,
-                **_ONE_THREAD,
-                **os.environ,
-                **plugins.variables(),
-                **(private if self._private else {}),
-            },
-            start_new_session=True,  # Ctrl-C is for the client, which still needs its services to save the run
-            limit=1 << 24,
+        order = self.order
+        await self.adopt(
+            await asyncio.create_subprocess_exec(
+                *_command(self.service, *order.options),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                env=_variables() | order.variables,
+                start_new_session=True,  # Ctrl-C is for the client, which still needs its services to save the run
+                limit=MAX_LINE_BYTES,
+            )
         )
+
+    async def adopt(self, process: asyncio.subprocess.Process | Forked) -> None:
+        """Until it serves."""
+        self._process, self.announcement = process, ""
         assert process.stdout
         assert process.stderr
         self._listener = asyncio.create_task(self._listen(process.stderr))
@@ -193,13 +212,29 @@ class Child:
             await process.wait()
 
 
-@contextlib.asynccontextmanager
-async def running(services: Iterable[Service], private: bool, game: str | None = None) -> AsyncIterator[list[Child]]:
-    """Start services together, and keep them up until the block ends."""
-    children = [Child(service, private, game) for service in services]
+async def _fork(children: Sequence[Child], processes: AsyncIterator[Forked]) -> None:
     try:
-        await together(child.start() for child in children)
-        async with background(child.keep_alive() for child in children):
-            yield children
-    finally:
-        await asyncio.gather(*(child.stop() for child in children))
+        async with clock.timeout(START_SECONDS):
+            forked = [process async for process in processes]
+    except TimeoutError:
+        raise ScrimmageError(f"the services did not load within {START_SECONDS} s") from None
+    await together(map(Child.adopt, children, forked))
+
+
+@contextlib.asynccontextmanager
+async def running(
+    services: Sequence[Service], private: bool, game: str | None = None, places: Sequence[Place] = (Place(),)
+) -> AsyncIterator[list[Child]]:
+    """Start an instance of each service in each place, and keep them up until the block ends."""
+    children = [Child(service, private, game, place) for place in places for service in services]
+    async with contextlib.AsyncExitStack() as stack:
+        try:
+            if private and children and sys.platform == "linux":  # macOS's own libraries may not survive a fork
+                launch = launched([child.order for child in children], game, _variables())
+                await _fork(children, await stack.enter_async_context(launch))
+            else:
+                await together(child.start() for child in children)
+            async with background(child.keep_alive() for child in children):
+                yield children
+        finally:
+            await asyncio.gather(*(child.stop() for child in children))

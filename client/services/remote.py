@@ -2,13 +2,13 @@
 
 import asyncio
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import AsyncIterable, Iterator, Sequence
 from typing import Any
 
 import grpc
 import safetensors.numpy
 
-from scrimmage.checkpoint import Tensors
+from scrimmage.checkpoint import Tensors, unbundle
 from scrimmage.errors import ScrimmageError
 from scrimmage.protocol.learner import chunks
 from scrimmage.protocol.pb import campaign_pb2 as pb
@@ -21,7 +21,7 @@ from .faults import OutageError
 from .fleet import Fleet
 from .liveness import Timeouts
 
-MEETING_POLL_SECONDS = 0.05
+MEETING_POLL_SECONDS = 0.02
 
 
 class RemoteRun:
@@ -37,18 +37,9 @@ class RemoteRun:
     def is_open(self) -> bool:
         return self._lease is not None and not self._lease.done()
 
-    async def open(
-        self, tensors: Tensors, *, frozen: bool, rank: int = 0, replicas: int = 1, key: bytes = b"", ip: str = ""
-    ) -> None:
-        settings = pb.RunSettings(
-            campaign=self._campaign.model_dump_json(),
-            frozen=frozen,
-            rank=rank,
-            replicas=replicas,
-            host=self.address.host,
-            key=key,
-            ip=ip,
-        )
+    async def open(self, tensors: Tensors, **more: Any) -> None:
+        """`more` are fields of `RunSettings`."""
+        settings = pb.RunSettings(campaign=self._campaign.model_dump_json(), host=self.address.host, **more)
 
         def requests() -> Iterator[pb.OpenRequest]:
             yield pb.OpenRequest(settings=settings)
@@ -71,23 +62,31 @@ class RemoteRun:
         if self._lease is not None:
             self._lease.cancel()
 
-    async def report(self) -> pb.Progress:
+    async def report(self, snapshot: int = 0) -> pb.Progress:
+        """`snapshot` is the step of the latest that the client has."""
         async with self._peer.answering(self._timeouts):
-            return self._sound(await self._stub.Report(pb.Handle(run=self.name)))
+            return self._sound(await self._stub.Report(pb.Handle(run=self.name, snapshot=snapshot)))
 
     async def halt(self) -> pb.Progress:
         async with self._peer.answering(self._timeouts):
             return self._sound(await self._stub.Halt(pb.Handle(run=self.name)))
 
     def _sound(self, progress: pb.Progress) -> pb.Progress:
+        if progress.replica_lost:
+            raise OutageError(f"{self._peer.who}: {progress.failure}")
         if progress.failure:
             raise ScrimmageError(f"{self._peer.who} stopped learning: {progress.failure}")
         return progress
 
-    async def save(self) -> Tensors:
+    async def _download(self, call: AsyncIterable[pb.Chunk]) -> Tensors:
         async with self._peer.answering(self._timeouts):
-            call = self._stub.Save(pb.Handle(run=self.name))
             return safetensors.numpy.load(b"".join([chunk.data async for chunk in call]))
+
+    async def save(self) -> Tensors:
+        return await self._download(self._stub.Save(pb.Handle(run=self.name)))
+
+    async def snapshots(self, after: int) -> dict[int, Tensors]:
+        return unbundle(await self._download(self._stub.Snapshots(pb.Handle(run=self.name, snapshot=after))))[1]
 
     async def inspect(self, positions: bytes) -> Sequence[pb.Opinion]:
         async with self._peer.answering(self._timeouts):

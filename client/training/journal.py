@@ -46,12 +46,6 @@ class Journal:
         self.games += not result.truncated
         self.truncated += result.truncated
 
-    @property
-    def is_target_reached(self) -> bool:
-        campaign, recent = self._campaign, self._recent
-        is_full = 0 < campaign.target_games == len(recent)
-        return is_full and sum(result.reward for result in recent) >= campaign.target_return * len(recent)
-
     def counters(self) -> Counters:
         """As far as the rows go."""
         seconds = round(self._start.seconds + time.monotonic() - self._began, 3)

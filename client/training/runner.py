@@ -15,6 +15,7 @@ from scrimmage.settings.deployment import Service, load_deployment
 from ..console import Gauge, Show, duration, note
 from ..runs import references
 from ..runs.folder import RunFolder, claim
+from ..services import sizing
 from ..services.faults import Patience
 from ..services.fleet import Fleet
 from ..services.liveness import Timeouts
@@ -58,6 +59,7 @@ class RunOutcome(NamedTuple):
         report, campaign, counters = self.report, self.campaign, self.report.counters
         games = f"{counters.games:,} games" + (f" (and {self.truncated:,} cut off)" if self.truncated else "")
         pace = f"in {duration(report.seconds)}, at {report.new_steps / report.seconds:,.0f} steps/s"
+        pace += f" on {len(report.fingerprints)} workers" if len(report.fingerprints) > 1 else ""
         lines = [f"Trained to {counters.steps:,} steps and {games} {pace}."]
         if report.evaluation:
             heading = f"Against {campaign.opponent}" if kind_of(campaign).seats(campaign) > 1 else "Evaluation"
@@ -110,7 +112,8 @@ async def _arena(campaign: Campaign, opponents: Sequence[Player], fleet: Fleet |
         async with arena.attended():
             yield arena
     else:
-        async with open_arena(load_deployment(), campaign, services(campaign, opponents)) as arena:
+        workers = sizing.for_training(campaign)
+        async with open_arena(load_deployment(), campaign, services(campaign, opponents), workers) as arena:
             yield arena
 
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import functools
 import math
 import secrets
 import time
@@ -13,31 +12,27 @@ import numpy as np
 
 from scrimmage.checkpoint import Checkpoint, Counters, Tensors, unbundle
 from scrimmage.errors import ScrimmageError
-from scrimmage.games.kind import Games
 from scrimmage.games.registry import kind_of
-from scrimmage.protocol.pb.campaign_pb2 import Result
 from scrimmage.settings.campaign import Campaign
-from scrimmage.settings.deployment import Service
 
 from .. import clock
 from ..console import Show, note
 from ..runs.folder import RunFolder
 from ..runs.replays import TrainingSample
+from ..services import sizing
 from ..services.faults import OutageError, Patience
 from ..services.remote import RemoteRun, introduce
 from ..services.routes import outward_ips
 from ..tasks import before, first, together
 from ..trials.arena import Arena
-from ..trials.params import derive_seed
-from ..trials.players import Player, Seat, Seating
+from ..trials.players import Player
 from ..trials.tally import Tally
 from . import curriculum
 from .evaluator import Cadence, Evaluator
 from .journal import Journal
-from .league import League, Rival
+from .lanes import Lanes, Layout
 
 POLL_SECONDS = 0.1
-GAMES_PER_ENDLESS_TRIAL = 2**32  # the numbers set aside for one trial
 
 
 class Report(NamedTuple):
@@ -67,12 +62,11 @@ class Training:
     ) -> None:
         self._campaign, self._opponent, self._folder, self._arena = campaign, next(iter(opponents), None), folder, arena
         self._began, self._stop, self._show, self._spent = began, stop, show, spent
-        self._kind, self._service = kind_of(campaign), campaign.learner.service
-        addresses = arena.fleet.addresses[self._service]
-        self._replicas = [RemoteRun(arena.fleet, address, campaign, arena.timeouts) for address in addresses]
+        self._kind, self._share = kind_of(campaign), sizing.share(campaign, arena.fleet.workers)
+        addresses = arena.fleet.addresses[campaign.learner.service]
+        self._replicas = [RemoteRun(arena.fleet, address, self._share, arena.timeouts) for address in addresses]
         self._learner_patience = Patience(campaign.patience_seconds)
         self._journal = Journal(campaign, Counters(), began)
-        self._unstarted = math.inf  # trials
         self._saved_at = began
         self._replays = TrainingSample(folder.path)
         self._evaluator = Evaluator(campaign, opponents, folder, arena, self._replays, cadence)
@@ -106,12 +100,10 @@ class Training:
             if lost and self._is_time_up():
                 raise ScrimmageError(f"{lost} (and the campaign's time ran out)")
             try:
-                if await before(self._until_time_is_up() if lost else self._stop.wait(), self._open()):
-                    return await self._attempt(since)
+                if layout := await before(self._until_time_is_up() if lost else self._stop.wait(), self._open()):
+                    return await self._attempt(layout, since)
             except OutageError as outage:
                 was_away = clock.has_just_returned()  # so the learner dropped the run, and is sound
-                if len(self._replicas) > 1 and not was_away:
-                    raise ScrimmageError(f"a replica of the learner was lost: {outage}") from None
                 if self.saved:  # otherwise its rows are all that the run has to show, until it starts over
                     self._folder.rewind(self.saved)
                 if was_away:
@@ -124,29 +116,33 @@ class Training:
                     replica.close()
         return self.saved
 
-    async def _open(self) -> bool:
-        tensors, key = self.saved.tensors if self.saved else self._first_weights, secrets.token_bytes(32)
+    async def _open(self) -> Layout:
+        saved, fleet = self.saved, self._arena.fleet
+        tensors, layout = (
+            saved.tensors if saved else self._first_weights,
+            Layout.of(self._share, fleet, saved.counters.games if saved else 0),
+        )
+        key = secrets.token_bytes(32) if fleet.deployment.scrimmage_tls_cert else b""
         ips = await asyncio.to_thread(outward_ips, [run.address for run in self._replicas])
+        common = {"replicas": len(ips), "key": key, "games": layout.games}
         await together(
-            run.open(tensors, frozen=False, rank=rank, replicas=len(ips), key=key, ip=ips[rank])
+            run.open(tensors, rank=rank, ip=ips[rank], lanes=len(range(rank, layout.lanes, len(ips))), **common)
             for rank, run in enumerate(self._replicas)
         )
         await introduce(self._replicas, self._campaign.timeout_seconds)
-        return True
+        return layout
 
-    async def _attempt(self, since: float) -> Checkpoint:
+    async def _attempt(self, layout: Layout, since: float) -> Checkpoint:
         """An outage that comes out of here is the learner's; the lanes deal with the others."""
         campaign, start = self._campaign, self.saved.counters if self.saved else Counters()
         if not self.saved:
             self._folder.rewind(None)
-        league = League(campaign, self._folder.path, start.steps)
         self._arena.patience.recovered()
         self._journal, self._saved_at = Journal(campaign, start, since), time.monotonic()
-        self._unstarted = campaign.games - start.games if campaign.games else math.inf
+        lanes = Lanes(campaign, layout, self._arena, self._replicas, self._folder.path, self._journal, self._replays)
         try:
-            with self._seated(self._opponent) as opponent:
-                examining = self._evaluator.attend(lambda: self.saved)
-                await first(self._attend(league), self._play_all(league, opponent), examining)
+            examining = self._evaluator.attend(lambda: self.saved)
+            await first(self._attend(lanes), lanes.play(self._opponent, self._sizes), examining)
         except OutageError:
             raise
         except ScrimmageError:
@@ -162,9 +158,6 @@ class Training:
             raise ScrimmageError(f"{outage} (and the campaign's time ran out)")
         return saved
 
-    def _seated(self, player: Player | None) -> contextlib.AbstractContextManager[Seating | None]:
-        return player.seated(self._arena.fleet, self._arena.timeouts) if player else contextlib.nullcontext()
-
     def _is_time_up(self) -> bool:
         return self._stop.is_set() or self._seconds_used() >= 60 * (self._campaign.minutes or math.inf)
 
@@ -175,21 +168,21 @@ class Training:
         while not self._is_time_up():  # noqa: ASYNC110
             await asyncio.sleep(POLL_SECONDS)
 
-    async def _attend(self, league: League) -> None:
+    async def _attend(self, lanes: Lanes) -> None:
         campaign, journal = self._campaign, self._journal
         while not self._is_time_up():
-            progress, *_ = await together(replica.report() for replica in self._replicas)
+            progress, *_ = await together(map(lanes.report, self._replicas))
             journal.steps, journal.statistics = progress.steps, dict(progress.statistics)
             self._folder.has_learned |= journal.steps > 0
-            if journal.steps >= (campaign.steps or math.inf) or journal.games >= (campaign.games or math.inf):
+            if journal.steps >= (campaign.steps or math.inf) or lanes.are_played(progress):
                 return
-            if journal.is_target_reached:
+            if progress.reached == "target":
                 note(
                     f"The last {campaign.target_games:,} games average a return of {campaign.target_return:g} or more."
                 )
                 return
-            if league.is_snapshot_due(journal.steps):
-                league.keep(await self._save())
+            if progress.reached:
+                pass  # the last results are on their way, and belong in the last row
             elif self._evaluator.wants(journal.steps):
                 self._evaluator.wake(await self._save())
             elif time.monotonic() - self._saved_at >= campaign.checkpoint_seconds:
@@ -229,42 +222,3 @@ class Training:
                 self._learner_patience.recovered()  # only now would a crash be a new one
             self.saved = saved
         return saved
-
-    def _next_games(self, rules: Campaign) -> Games:
-        journal = self._journal
-        seed, total = derive_seed("training", rules.seed), curriculum.trial_games(rules)
-        games = Games(seed, journal.next_game, total, rules.games_per_trial, recorded=1)
-        journal.next_game += games.total or GAMES_PER_ENDLESS_TRIAL
-        return games
-
-    async def _play_all(self, league: League, opponent: Seating | None) -> None:
-        """A lane plays one trial after another. Each replica gets as many lanes, and each environment at least one."""
-        environments = len(self._arena.fleet.addresses[Service.ENVIRONMENT])
-        each = max(self._campaign.trials, math.ceil(environments / len(self._replicas)))
-        lanes = [functools.partial(self._seat, replica) for replica in self._replicas for _ in range(each)]
-        await together(self._play(lane, learner, league, opponent) for lane, learner in enumerate(lanes))
-
-    async def _seat(self, run: RemoteRun, number: int) -> Seat:
-        return Seat(run.address, self._service, run.name)
-
-    async def _play(self, lane: int, learner: Seating, league: League, opponent: Seating | None) -> None:
-        while self._unstarted > 0:
-            self._unstarted -= 1
-            rules = self._kind.rules_at(self._campaign, self._journal.steps)
-            self._sizes.add(self._kind.size(rules))
-            rival = league.draw()
-            games = functools.partial(self._next_games, rules)
-            count = functools.partial(self._count, rules, rival, rival is league.opponent)
-            with contextlib.ExitStack() as stack:
-                second = opponent if rival is league.opponent else learner
-                if rival.player:
-                    second = stack.enter_context(self._seated(rival.player))
-                await self._arena.play(rules, games, [learner, *filter(None, [second])], lane, count)
-
-    def _count(self, rules: Campaign, rival: Rival, is_opponent: bool, result: Result) -> bool:
-        """Training never plays a game twice, so every result is new."""
-        rival.note(result)
-        self._journal.add(result, is_opponent, self._kind.size(rules))
-        if is_opponent:
-            self._replays.offer(result, rules, self._journal.steps, self._opponent)
-        return True

@@ -11,6 +11,7 @@ import itertools
 import secrets
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
 
 import grpc
 
@@ -33,6 +34,9 @@ from ..tasks import background, together
 from .params import trial_params
 from .players import Seating
 
+if TYPE_CHECKING:
+    from scrimmage.protocol.pb.cogment_pb2_grpc import TrialLifecycleSPAsyncStub
+
 GRACE_SECONDS = 2.0  # for news that travels by another route to catch up
 TERMINATE_SECONDS = 1.0
 
@@ -47,8 +51,14 @@ class _Environment:
     tried: asyncio.Event = field(default_factory=asyncio.Event)
 
 
+class _Orchestrator(NamedTuple):
+    stub: "TrialLifecycleSPAsyncStub"
+    peer: Peer
+
+
 @dataclass
 class _Trial:
+    orchestrator: _Orchestrator
     environment: _Environment
     missing: int | None  # results still to come, if there is an end to them
     on_result: OnResult
@@ -60,6 +70,9 @@ class _Trial:
     failure: ScrimmageError | None = None
     settled: asyncio.Event = field(default_factory=asyncio.Event)
 
+    def unexplained(self, what: str) -> OutageError:
+        return OutageError(f"a trial {what}, and the {self.orchestrator.peer.who} gave no reason")
+
     def fail(self, failure: ScrimmageError) -> None:
         if self.missing != 0:
             self.failure = self.failure or failure
@@ -69,9 +82,11 @@ class _Trial:
 class Arena:
     def __init__(self, fleet: Fleet, timeouts: Timeouts, patience: Patience) -> None:
         self.fleet, self.timeouts, self.patience = fleet, timeouts, patience
-        orchestrator = fleet.addresses[Service.ORCHESTRATOR][0]
-        self._orchestrator, self._peer = TrialLifecycleSPStub(fleet.channel(orchestrator)), fleet.peer(orchestrator)
-        self._who, self._told_of_slowness = self._peer.who, False
+        self._orchestrators = [
+            _Orchestrator(TrialLifecycleSPStub(fleet.channel(address)), fleet.peer(address))
+            for address in fleet.addresses[Service.ORCHESTRATOR]
+        ]
+        self._told_of_slowness = False
         self._environments = [_Environment(address) for address in fleet.addresses[Service.ENVIRONMENT]]
         self._advanced_at = 0.0
         self._game_error: GameError | None = None
@@ -86,7 +101,8 @@ class Arena:
     @contextlib.asynccontextmanager
     async def attended(self) -> AsyncIterator[None]:
         """Trials can be played within this block."""
-        async with background([self._watch(), self._time_out(), *map(self._follow, self._environments)]):
+        watching = map(self._watch, self._orchestrators)
+        async with background([*watching, self._time_out(), *map(self._follow, self._environments)]):
             for environment in self._environments:
                 await environment.tried.wait()
                 if isinstance(environment.failure, InputError):
@@ -132,40 +148,42 @@ class Arena:
         if not up:
             raise self._environments[0].failure or OutageError("no environment answers")
         environment, name = up[lane % len(up)], next(self._names)
+        orchestrator = stub, peer = self._orchestrators[lane % len(self._orchestrators)]
         params = trial_params(rules, games, seats, environment.address, environment.campaign)
-        peers = [self._peer, *map(self.fleet.peer, [environment.address, *(seat.address for seat in seats)])]
-        trial = self._trials[name] = _Trial(environment, games.total or None, on_result, patience, peers)
+        peers = [peer, *map(self.fleet.peer, [environment.address, *(seat.address for seat in seats)])]
+        trial = self._trials[name] = _Trial(orchestrator, environment, games.total or None, on_result, patience, peers)
         try:
-            with calling(self._who):
+            with calling(peer.who):
                 request = pb.TrialStartRequest(params=params, user_id="scrimmage", trial_id_requested=name)
                 async with clock.timeout(self.timeouts.silence):
-                    reply = await self._orchestrator.StartTrial(request)
+                    reply = await stub.StartTrial(request)
             if not reply.trial_id:
                 trial.ended = True  # a trial of that name would be someone else's
-                raise OutageError(f"the {self._who} did not start a trial")
+                raise OutageError(f"the {peer.who} did not start a trial")
             await trial.settled.wait()
             if trial.failure:
                 raise trial.failure
         finally:
             del self._trials[name]
             if not trial.ended:
-                await self._terminate(name)
+                await self._terminate(orchestrator, name)
 
-    async def _terminate(self, name: str) -> None:
+    async def _terminate(self, orchestrator: _Orchestrator, name: str) -> None:
         request = pb.TerminateTrialRequest(hard_termination=True)
         with contextlib.suppress(grpc.aio.AioRpcError):
-            await self._orchestrator.TerminateTrial(request, metadata=[("trial-id", name)], timeout=TERMINATE_SECONDS)
+            await orchestrator.stub.TerminateTrial(request, metadata=[("trial-id", name)], timeout=TERMINATE_SECONDS)
 
-    async def _watch(self) -> None:
+    async def _watch(self, orchestrator: _Orchestrator) -> None:
         while True:
             try:
-                with calling(self._who):
-                    async for entry in self._orchestrator.WatchTrials(pb.TrialListRequest(filter=[pb.ENDED])):
+                with calling(orchestrator.peer.who):
+                    async for entry in orchestrator.stub.WatchTrials(pb.TrialListRequest(filter=[pb.ENDED])):
                         if trial := self._trials.get(entry.trial_id):
                             self._note_ending(trial, entry.ending)
             except ScrimmageError as failure:
                 for trial in self._trials.values():
-                    trial.fail(failure)
+                    if trial.orchestrator is orchestrator:
+                        trial.fail(failure)
             await asyncio.sleep(RETRY_SECONDS)
 
     def _note_ending(self, trial: _Trial, ending: pb.Ending) -> None:
@@ -199,7 +217,7 @@ class Arena:
                 self._told_of_slowness = True
                 note(f"A tick takes over {silence:g} s. Its services are alive, so each may take up to {stall:g} s.")
             for trial in self._quiet(stall + GRACE_SECONDS):
-                trial.fail(OutageError(f"a trial stood still for {stall:g} s, and the {self._who} gave no reason"))
+                trial.fail(trial.unexplained(f"stood still for {stall:g} s"))
 
     async def _follow(self, environment: _Environment) -> None:
         stub = ResultsStub(self.fleet.channel(environment.address))
@@ -251,15 +269,15 @@ class Arena:
         limit = clock.now() - GRACE_SECONDS
         for trial in self._trials.values():
             if trial.ended and trial.environment is environment and trial.heard_at < limit:
-                trial.fail(OutageError(f"a trial ended early, and the {self._who} gave no reason"))
+                trial.fail(trial.unexplained("ended early"))
 
 
 @contextlib.asynccontextmanager
 async def open_arena(
-    deployment: Deployment, rules: Campaign, services: Iterable[Service | None]
+    deployment: Deployment, rules: Campaign, services: Iterable[Service | None], workers: int = 1
 ) -> AsyncIterator[Arena]:
-    """An arena on these services, an environment and an orchestrator, started if need be."""
-    async with assemble(deployment, filter(None, services), kind_of(rules).name) as fleet:
+    """An arena on these services, an environment and an orchestrator, started if need be as up to so many workers."""
+    async with assemble(deployment, filter(None, services), kind_of(rules).name, workers) as fleet:
         arena = Arena(fleet, Timeouts.of(rules), Patience(rules.patience_seconds))
         async with arena.attended():
             yield arena

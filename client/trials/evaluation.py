@@ -18,6 +18,7 @@ from scrimmage.settings.deployment import Service
 from scrimmage.settings.validation import validate
 
 from ..services.faults import Patience
+from ..services.fleet import Fleet
 from ..services.liveness import Timeouts
 from ..tasks import together
 from .arena import Arena
@@ -101,13 +102,13 @@ def suggesting_game(players: Sequence[Player], chosen: Choices) -> Iterator[None
         raise
 
 
-def _split(rules: Campaign, games: int, at_once: int | None, environments: int) -> tuple[int, int, int]:
+def _split(rules: Campaign, games: int, at_once: int | None, fleet: Fleet) -> tuple[int, int, int]:
     """Lanes (trials at once), games at once in each trial, and games in each trial."""
-    kind = kind_of(rules)
+    kind, environments = kind_of(rules), len(fleet.addresses[Service.ENVIRONMENT])
     if not kind.batched:
         return min(at_once or kind.evaluation_width(rules), games, MAX_LANES), 1, 1
     at_once = min(at_once or kind.evaluation_width(rules) * environments, games)
-    lanes = min(2 * environments, at_once)
+    lanes = min(fleet.workers if fleet.workers > 1 else 2 * environments, at_once)  # a worker has a core to fill
     slots = min(math.ceil(at_once / lanes), MAX_GAMES_PER_TRIAL)
     return lanes, slots, min(math.ceil(games / lanes), slots * GAMES_PER_SLOT)
 
@@ -131,7 +132,7 @@ async def evaluate(
     `on_result` is given each game once: with its actions if `replayed`, and with its transcript if `transcribed`.
     """
     rules = kind_of(rules).evaluation_rules(rules)
-    lanes, slots, per_trial = _split(rules, games, at_once, len(arena.fleet.addresses[Service.ENVIRONMENT]))
+    lanes, slots, per_trial = _split(rules, games, at_once, arena.fleet)
     if replayed and kind_of(rules).carries_over:
         per_trial = slots
     kept = 0 if recorded is None else RECORDED_GAMES

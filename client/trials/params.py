@@ -34,8 +34,10 @@ def trial_params(
     actors, stall = [], Timeouts.of(rules).stall  # the client finds a frozen service sooner, as no orchestrator can
     for number, seat in enumerate(seats, 1):
         config = PlayerConfig(
-            seed=derive_seed(games.seed, number, 0 if kind.batched else games.first), run=seat.run or ""
+            seed=derive_seed(games.seed, number, 0 if kind.batched else games.first), run=seat.run or "", lane=seat.lane
         )
+        if seat.lane:
+            config.lane.trial = games.first
         actors.append(
             pb.ActorParams(
                 name=f"player_{number}",

@@ -14,6 +14,7 @@ from scrimmage.checkpoint import Checkpoint
 from scrimmage.errors import InputError
 from scrimmage.games.registry import kind_of
 from scrimmage.plugins.registry import NAME
+from scrimmage.protocol.pb.campaign_pb2 import Lane
 from scrimmage.settings.campaign import Campaign
 from scrimmage.settings.deployment import Address, Service
 
@@ -32,6 +33,7 @@ class Seat(NamedTuple):
     address: Address
     implementation: str
     run: str | None = ""  # None for another project's actor, which is sent no config
+    lane: Lane | None = None  # of a learning one. Its trial is filled in.
 
 
 Seating = Callable[[int], Awaitable[Seat]]  # successive numbers spread over a service's instances

@@ -130,7 +130,9 @@ class BloodBowl(GameKind[BloodBowlCampaign]):
         return BloodBowlMatch(config)
 
     def warm_up(self) -> None:
-        self.match(pb.EnvironmentConfig(size=1).SerializeToString()).begin()
+        from .match import warm_up
+
+        warm_up()
 
     def codec(self) -> "Codec":
         from .messages import BloodBowlCodec

@@ -12,6 +12,7 @@ from scrimmage.protocol.pb import bloodbowl_pb2 as pb
 from scrimmage.protocol.pb.campaign_pb2 import Result
 from scrimmage.settings.validation import validate
 
+from . import sequels
 from .pending import gather
 from .positions import legal_actions, pack
 from .recorder import Recorder
@@ -62,7 +63,7 @@ class BloodBowlMatch(Match):
         self._table.deal(slots, self._config.seed, numbers)
         return slots
 
-    def _observe(self, slots: Array, endings: list[pb.Ending]) -> bytes:
+    def _observe(self, slots: Array, endings: list[pb.Ending], results: Sequence[Result]) -> bytes:
         table = self._table
         counts, legal = legal_actions(table.games, slots)
         pending_counts, pending = gather(table.games, slots)
@@ -80,12 +81,13 @@ class BloodBowlMatch(Match):
             played=self._played,
             pending_counts=pending_counts.tobytes(),
             pending=pending.tobytes(),
+            returns=[result.reward for result in results if not result.truncated],
         ).SerializeToString()
 
     def _outcome(self, endings: Sequence[list[pb.Ending]], results: Sequence[Result]) -> Outcome:
         seats = self._table.sides[self._playing] ^ self._flips[self._playing]
         self._asked = [self._playing[seats == seat] for seat in SEATS]
-        observations = [self._observe(self._asked[seat], endings[seat]) for seat in SEATS]
+        observations = [self._observe(self._asked[seat], endings[seat], () if seat else results) for seat in SEATS]
         return Outcome(observations, results=results, over=not len(self._playing))
 
     def _endings(self, slots: Array, seat: int) -> list[pb.Ending]:
@@ -107,19 +109,45 @@ class BloodBowlMatch(Match):
     def begin(self) -> Outcome:
         return self._outcome(([], []), ())
 
-    def step(self, actions: Sequence[bytes]) -> Outcome:
-        chosen: list[int] = []
+    def _read(self, actions: Sequence[bytes]) -> Array:
+        """[asked games, any]: each one's action, and then its sequels."""
+        chosen, start = np.full((len(self._playing), 1 + sequels.MOST), sequels.END), 0
         for seat, asked in enumerate(self._asked):
-            answers = pb.Action.FromString(actions[seat]).actions
-            if len(answers) != len(asked):
-                raise InputError(f"actor {seat + 1} sent {len(answers)} actions for {len(asked)} games")
-            chosen += answers
-        table, playing = self._table, self._playing
-        slots = np.concatenate(self._asked)
-        table.play(slots, np.array(chosen, np.int64))
-        self._recorder.add(slots, chosen)
+            answer, own = pb.Action.FromString(actions[seat]), chosen[start : start + len(asked)]
+            if len(answer.actions) != len(asked):
+                raise InputError(f"actor {seat + 1} sent {len(answer.actions)} actions for {len(asked)} games")
+            own[:, 0], start = answer.actions[:], start + len(asked)
+            if answer.sequels:
+                width, rest = divmod(len(answer.sequels), 2 * max(1, len(asked)))
+                if rest or width > sequels.MOST or not len(asked):
+                    raise InputError(f"actor {seat + 1} sent sequels that do not fit its {len(asked)} games")
+                own[:, 1 : 1 + width] = np.frombuffer(answer.sequels, "<i2").reshape(-1, width)
+        return chosen
+
+    def _play(self, slots: Array, actions: Array) -> None:
+        self._table.play(slots, actions)
+        self._recorder.add(slots, actions)
+
+    def _play_on(self, slots: Array, chosen: Array, sides: Array, decisions: Array) -> None:
+        """`sides` and `decisions` are from before the first of the chosen actions."""
+        table, rows, due = self._table, np.arange(len(slots)), np.empty(len(slots), np.bool_)
+        for depth in range(1, chosen.shape[1]):
+            if not len(rows := rows[chosen[rows, depth] != sequels.END]):
+                return
+            own = slots[rows]
+            sequels.are_due(table.games, own, chosen[rows, depth], sides[rows], decisions[rows] + depth, due)
+            rows = rows[due[: len(rows)] & ~table.is_cut_off(own)]
+            self._play(slots[rows], chosen[rows, depth])
+
+    def step(self, actions: Sequence[bytes]) -> Outcome:
+        table, playing, chosen, slots = self._table, self._playing, self._read(actions), np.concatenate(self._asked)
+        sides, decisions = table.sides[slots], table.games["decisions"][slots]
+        self._play(slots, chosen[:, 0].copy())
         if self._config.tell_actions:
-            self._played = [pb.Played(slot=s, action=a) for s, a in zip(slots.tolist(), chosen, strict=True)]
+            rows = zip(slots.tolist(), chosen[:, 0].tolist(), strict=True)
+            self._played = [pb.Played(slot=slot, action=action) for slot, action in rows]
+        else:
+            self._play_on(slots, chosen, sides, decisions)
 
         ended = table.is_over(playing) | table.is_cut_off(playing)
         if not ended.any():
@@ -128,3 +156,10 @@ class BloodBowlMatch(Match):
         results = [self._result(ending) for ending in endings[0]]
         self._playing = np.union1d(playing[~ended], self._deal(playing[ended]))
         return self._outcome(endings, results)
+
+
+def warm_up() -> None:
+    """A tick of the smallest game, with a sequel that cannot be played."""
+    match = BloodBowlMatch(pb.EnvironmentConfig(size=1, ask_forced=True).SerializeToString())
+    legal = [np.frombuffer(pb.Observation.FromString(seen).legal, "<u2") for seen in match.begin().observations]
+    match.step([pb.Action(actions=own.tolist(), sequels=own.tobytes()).SerializeToString() for own in legal])

@@ -17,6 +17,7 @@ from . import opponents  # noqa: F401 (it registers the built-in bots)
 from .bots import Bot
 from .pending import complete_all
 from .positions import POSITION_BYTES, as_tick, opening_position, unpack
+from .sequels import foresee
 
 
 class BloodBowlCodec(Codec):
@@ -35,17 +36,23 @@ class BloodBowlCodec(Codec):
         if message.endings:
             ended, paid, cut = zip(*((end.slot, end.reward, end.truncated) for end in message.endings), strict=True)
             endings = Endings(np.array(ended), np.array(paid, np.float32), np.array(cut))
-        return as_tick(positions, slots, numbers, rewards, endings)._replace(potentials=potentials)
+        tick = as_tick(positions, slots, numbers, rewards, endings)
+        return tick._replace(potentials=potentials, returns=message.returns)
 
     def write(self, actions: Array) -> bytes:
-        return pb.Action(actions=actions.tolist()).SerializeToString()
+        first, sequels = (actions[:, 0], actions[:, 1:]) if actions.ndim > 1 else (actions, actions[:0])
+        return pb.Action(actions=first.tolist(), sequels=sequels.astype("<i2").tobytes()).SerializeToString()
 
 
 class BotActor(Actor):
-    """Plays a bot's choices in a trial. With `playable`, the bot can play on from every prompt."""
+    """Plays a bot's choices in a trial. With `playable`, the bot can play on from every prompt.
 
-    def __init__(self, bot: Bot, playable: bool, seed: int) -> None:
-        self._bot, self._playable, self._seed, self._codec = bot, playable, seed, BloodBowlCodec()
+    With `foreseeing`, it sends whole moves. That pays for a bot whose turns are long.
+    """
+
+    def __init__(self, bot: Bot, seed: int, *, playable: bool = False, foreseeing: bool = False) -> None:
+        self._bot, self._seed, self._codec = bot, seed, BloodBowlCodec()
+        self._playable, self._foreseeing = playable, foreseeing
 
     async def act(self, observation: bytes, reward: float) -> bytes:
         tick = self._codec.read(observation, reward, False)
@@ -53,7 +60,14 @@ class BotActor(Actor):
         if self._playable:
             message = pb.Observation.FromString(observation)
             complete_all(games, message.pending_counts, message.pending)
-        return self._codec.write(self._bot(games, np.arange(len(games)), self._seed, tick.numbers))
+
+        def choose(slots: Array) -> Array:
+            return self._bot(games, slots, self._seed, tick.numbers[slots])
+
+        actions = choose(np.arange(len(games)))
+        if self._foreseeing and len(games):
+            actions = np.column_stack([actions, foresee(games, actions, choose)])
+        return self._codec.write(actions)
 
 
 def bot_actors(name: str) -> Callable[[int], Actor]:
@@ -62,6 +76,6 @@ def bot_actors(name: str) -> Callable[[int], Actor]:
     if entry.source:
         from .plugged import as_bot
 
-        return functools.partial(BotActor, as_bot(entry), True)
+        return functools.partial(BotActor, as_bot(entry), playable=True)
     entry.function(unpack(opening_position()), np.arange(1), 0, np.zeros(1, np.uint64))
-    return functools.partial(BotActor, entry.function, False)
+    return functools.partial(BotActor, entry.function, foreseeing=name == "heuristic")

@@ -1,7 +1,5 @@
 """The actions of the games in a Blood Bowl trial's first so many slots."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from scrimmage.compiled.jit import Array
@@ -18,11 +16,11 @@ class Recorder:
         self._seed, self._counts = seed, np.zeros(slots, np.int64)
         self._actions = np.empty((slots, MAX_ACTIONS + 1), np.uint16)  # the last takes all that are too many
 
-    def add(self, slots: Array, actions: Sequence[int] | Array) -> None:
+    def add(self, slots: Array, actions: Array) -> None:
         if len(self._counts) and len(places := (slots < len(self._counts)).nonzero()[0]):
             slots = slots[places]
             counts = self._counts[slots]
-            self._actions[slots, np.minimum(counts, MAX_ACTIONS)] = np.asarray(actions, np.uint16)[places]
+            self._actions[slots, np.minimum(counts, MAX_ACTIONS)] = actions[places]
             self._counts[slots] = counts + 1
 
     def take(self, slot: int) -> Recording | None:

@@ -32,7 +32,6 @@ class Layers(NamedTuple):
 Inputs = Facts | Layers | Spaces
 
 Choose = Callable[[Batch, Array], Array]  # the choices for a batch, given its decisions' places in the tick
-Play = Callable[[Tick, Choose], Array]  # an action for each row of a tick
 
 
 class Encoded(NamedTuple):
@@ -47,6 +46,22 @@ class Labels(NamedTuple):
     counts: Array  # int64: how many choices explain each. With more than one, any of them may have been made.
     choices: Array  # flat, place after place
     explained: int  # of the actions
+
+
+class Play:
+    """An encoder at work in one set of slots. One whose choices take several actions keeps its plans here."""
+
+    def __init__(self, encoder: "Encoder") -> None:
+        self._encoder = encoder
+
+    def __call__(self, tick: Tick, choose: Choose) -> Array:
+        """An action for each row."""
+        encoded = self._encoder.encode(tick.observations)
+        return self._encoder.actions(encoded, choose(encoded.batch, np.arange(len(tick.slots))))
+
+    def extend(self, tick: Tick, actions: Array) -> Array:
+        """The actions just taken, with any that are planned to follow, in a form that the game's codec writes."""
+        return actions
 
 
 class Encoder(ABC):
@@ -83,12 +98,7 @@ class Encoder(ABC):
         return actions.reshape(len(actions), -1).astype(np.int64)
 
     def start(self) -> Play:
-        """For one set of slots. An encoder whose choices take several actions keeps its plans in what it returns."""
-        return self._play
-
-    def _play(self, tick: Tick, choose: Choose) -> Array:
-        encoded = self.encode(tick.observations)
-        return self.actions(encoded, choose(encoded.batch, np.arange(len(tick.slots))))
+        return Play(self)
 
 
 class FlatEncoder(Encoder):

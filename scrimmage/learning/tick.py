@@ -1,6 +1,7 @@
 """What an actor is asked in one tick of a trial."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +33,7 @@ class Tick(NamedTuple):
     observations: Array  # [rows, ...], in the game's own form
     endings: Endings = NO_ENDINGS
     potentials: Array | None = None  # float32: of a shaping whose undiscounted differences are in the rewards
+    returns: Sequence[float] = ()  # for a trial's first actor: of the games that have just given a result
 
     def shaping(self, gamma: float) -> Array:
         """What a learner that decides here adds to each reward, so that it is shaped as in Ng et al. (1999)."""
@@ -47,4 +49,4 @@ class Codec(ABC):
 
     @abstractmethod
     def write(self, actions: Array) -> bytes:
-        """One action for each row of the latest tick."""
+        """One action for each row of the latest tick, or what `Play.extend` has made of them."""

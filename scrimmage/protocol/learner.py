@@ -1,18 +1,11 @@
 """The learner API: a client opens a run, reads its progress and takes its checkpoints. Nothing is kept on disk."""
 
 import asyncio
-import bisect
-import contextlib
 import json
-import logging
 import secrets
-from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from collections.abc import AsyncIterator, Callable, Iterator
 
 import grpc
-import numpy as np
 import safetensors.numpy
 from prometheus_client import Counter, Gauge
 from prometheus_client.core import GaugeMetricFamily
@@ -25,6 +18,7 @@ from scrimmage.settings.campaign import Campaign
 from .actor import Actor
 from .pb import campaign_pb2 as pb
 from .pb.campaign_pb2_grpc import LearnerServicer, add_LearnerServicer_to_server
+from .runs import ReplicaLostError, Run
 from .serving import Host
 from .streams import GoneError
 from .transport import Context, until_cancelled
@@ -32,87 +26,25 @@ from .transport import Context, until_cancelled
 CHUNK_BYTES = 1 << 20
 MAX_CHECKPOINT_BYTES = 2 << 30
 MAX_RUNS = 64
-MAX_HELD_POLICIES = 128  # of one run, between two saves
 MAX_INSPECTED_BYTES = 256 << 10
-
-T = TypeVar("T")
-
-log = logging.getLogger(__name__)
 
 
 def chunks(data: bytes) -> Iterator[pb.Chunk]:
     return (pb.Chunk(data=data[start : start + CHUNK_BYTES]) for start in range(0, len(data), CHUNK_BYTES))
 
 
-class Run(ABC):
-    """A policy, learning or frozen. Its work is done in order on one thread, off the event loop."""
-
-    def __init__(self, curve_steps: Sequence[int] = ()) -> None:
-        self.steps = 0
-        self.statistics: dict[str, float] = {}
-        self.failure = ""
-        self.halted = False
-        self.on_steps: Callable[[int], None] = lambda steps: None
-        self._worker = ThreadPoolExecutor(1)
-        self._closed = False
-        self._curve_steps, self._held, self._held_until = curve_steps, dict[int, Tensors](), 0
-
-    @abstractmethod
-    def actor(self, config: pb.PlayerConfig) -> Actor: ...
-
-    @abstractmethod
-    def tensors(self) -> Tensors:
-        """A copy of everything that resuming needs. The policy's own tensors are named `policy/...`."""
-
-    def hold(self, end: int, weights: Callable[[], Tensors]) -> None:
-        """Call before learning from the decisions up to `end`, with the weights that made them.
-
-        The next save hands those over, as the policy at each of the campaign's `curve_steps` that the run passes.
-        """
-        start = self._held_until or self.steps
-        self._held_until = max(start, end)
-        first, last = (bisect.bisect_left(self._curve_steps, steps) for steps in (start, end))
-        if points := self._curve_steps[first:last][: MAX_HELD_POLICIES - len(self._held)]:
-            self._held |= dict.fromkeys(points, weights() | {"steps": np.array(self.steps)})
-
-    def save(self) -> Tensors:
-        held, self._held = self._held, {}
-        return self.tensors() | bundle(held)
-
-    def settle(self) -> str:
-        """Called once halted. Returns a digest of the weights, if replicas share them."""
-        return ""
-
-    def meet(self, entries: Mapping[str, bytes]) -> pb.Meeting:
-        """Take in other replicas' entries and return this one's."""
-        return pb.Meeting(met=True)
-
-    def inspect(self, positions: bytes) -> list[tuple[list[int], list[float], float]]:
-        """For each observation: the actions that the policy weighs, their probabilities, and its value."""
-        raise InputError("only a frozen actor-critic that scores options can be inspected")
-
-    async def call(self, function: Callable[..., T], *arguments: Any) -> T:
-        if self._closed:
-            raise GoneError("the run was closed")
-        return await asyncio.get_running_loop().run_in_executor(self._worker, function, *arguments)
-
-    def attempt(self, function: Callable[..., object], *arguments: Any) -> None:
-        """Do some learning. If it fails, the run halts and says why, and its trials go on."""
-        try:
-            function(*arguments)
-        except Exception as error:
-            if not isinstance(error, ScrimmageError):
-                log.exception("a run failed")
-            self.failure, self.halted = str(error) if isinstance(error, ScrimmageError) else repr(error), True
-
-    def defer(self, function: Callable[..., object], *arguments: Any) -> None:
-        """Queue an attempt without waiting for it."""
-        with contextlib.suppress(RuntimeError):  # the run has been closed
-            self._worker.submit(self.attempt, function, *arguments)
-
-    def close(self) -> None:
-        self._closed = self.halted = True
-        self._worker.shutdown(wait=False)
+def _progress(run: Run, fingerprint: str = "") -> pb.Progress:
+    reached, failure = run.reached, run.failure  # read before the steps that they follow
+    return pb.Progress(
+        steps=run.steps,
+        statistics=run.statistics,
+        failure=str(failure) if isinstance(failure, ScrimmageError) else repr(failure) if failure else "",
+        fingerprint=fingerprint,
+        replica_lost=isinstance(failure, ReplicaLostError),
+        reached=reached,
+        snapshot=max(run.snapshots, default=0),
+        lane_steps=run.lane_steps,
+    )
 
 
 Opener = Callable[[Campaign, pb.RunSettings, Tensors], Run]
@@ -186,11 +118,18 @@ class LearnerService(LearnerServicer):
 
     async def Report(self, request: pb.Handle, context: Context) -> pb.Progress:
         run = await self._find(request.run, context)
-        return pb.Progress(steps=run.steps, statistics=run.statistics, failure=run.failure)
+        run.snapshots_taken = request.snapshot
+        return _progress(run)
 
     async def Save(self, request: pb.Handle, context: Context) -> AsyncIterator[pb.Chunk]:
         run = await self._find(request.run, context)
         for chunk in chunks(await asyncio.to_thread(safetensors.numpy.save, await run.call(run.save))):
+            yield chunk
+
+    async def Snapshots(self, request: pb.Handle, context: Context) -> AsyncIterator[pb.Chunk]:
+        run = await self._find(request.run, context)
+        wanted = bundle({steps: tensors for steps, tensors in run.snapshots.items() if steps > request.snapshot})
+        for chunk in chunks(await asyncio.to_thread(safetensors.numpy.save, wanted)):
             yield chunk
 
     async def Halt(self, request: pb.Handle, context: Context) -> pb.Progress:
@@ -198,9 +137,11 @@ class LearnerService(LearnerServicer):
         run.halted = True
         try:
             fingerprint = await run.call(run.settle)
+        except ReplicaLostError as error:
+            await context.abort(grpc.StatusCode.UNAVAILABLE, str(error))
         except ScrimmageError as error:
             await context.abort(grpc.StatusCode.FAILED_PRECONDITION, str(error))
-        return pb.Progress(steps=run.steps, statistics=run.statistics, failure=run.failure, fingerprint=fingerprint)
+        return _progress(run, fingerprint)
 
     async def Meet(self, request: pb.Meeting, context: Context) -> pb.Meeting:
         run = await self._find(request.run, context)

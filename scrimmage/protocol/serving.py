@@ -30,7 +30,9 @@ from .pb import cogment_pb2 as pb
 from .transport import Context, listen, new_server
 
 SHUTDOWN_SECONDS = 0.2
-PR_SET_PDEATHSIG = 1
+PR_SET_PDEATHSIG, PR_SET_NAME = 1, 15
+# OpenMP's threads would wait for each other by spinning for milliseconds, which ruins two runs that share the cores.
+SHORT_SPIN = {"GOMP_SPINCOUNT": "1000"}
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class Host:
     registry: prometheus_client.CollectorRegistry
     deployment: Deployment
     games: Sequence[str] = ()  # the kinds to load at once. It serves the others too, and loads them when asked to.
+    is_shared: bool = True  # so that it is to be ready for any campaign of those
 
 
 class Introspection:
@@ -79,7 +82,7 @@ def _bind(service: Service, host: Host) -> tuple[int, int]:
     return port, metrics_port
 
 
-def _follow_parent() -> None:
+def follow_parent() -> None:
     """Standard input closes when the parent ends, however it ends."""
     while os.read(sys.stdin.fileno(), 1024):
         pass
@@ -92,7 +95,7 @@ async def _serve(service: Service, install: Callable[[Host], None], options: arg
     if options.compile:
         install(Host(new_server(), registry, Deployment(), list(KINDS)))
         return
-    host = Host(new_server(), registry, load_deployment(), options.game or list(KINDS))
+    host = Host(new_server(), registry, load_deployment(), options.game or list(KINDS), not options.game)
     prometheus_client.ProcessCollector(registry=registry)
     loop = asyncio.get_running_loop()
     tasks = prometheus_client.Gauge("scrimmage_asyncio_tasks", "Tasks on the event loop.", registry=registry)
@@ -131,6 +134,9 @@ def main(service: Service, install: Callable[[Host], None]) -> None:
     parser.add_argument("--game", action="append", choices=KINDS, help="load only this kind of game at the start")
     options = parser.parse_args()
     gc.disable()  # until it has loaded: a framework makes millions of objects, none of them garbage
+    os.environ.update(SHORT_SPIN | dict(os.environ))
+    if sys.platform == "linux":  # a forked service has the command line of its launcher
+        ctypes.CDLL(None).prctl(PR_SET_NAME, service.encode())
     logging.basicConfig(format=f"%(asctime)s {service} %(levelname)s: %(message)s")
     if hasattr(os, "SCHED_BATCH"):
         # A thread that is woken then waits for the running one to pause, and finds many messages instead of one.
@@ -139,7 +145,7 @@ def main(service: Service, install: Callable[[Host], None]) -> None:
     if options.supervised:
         if sys.platform == "linux":  # a stopped service must wake to see that its parent has gone
             ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGCONT))
-        threading.Thread(target=_follow_parent, daemon=True).start()
+        threading.Thread(target=follow_parent, daemon=True).start()
     try:
         uvloop.run(_serve(service, install, options))
     except ScrimmageError as error:

@@ -26,17 +26,18 @@ class RpsCodec(Codec):
     """The score is counted here, as the tutorial's environment does not send it."""
 
     _mine = _theirs = _rounds = 0
+    _earned = 0.0
 
     def read(self, observation: bytes, reward: float, last: bool) -> Tick:
         seen = Observation.FromString(observation)
         self._mine, self._theirs = self._mine + seen.me.won_last, self._theirs + seen.them.won_last
-        self._rounds += 1
+        self._rounds, self._earned = self._rounds + 1, self._earned + reward
         state = np.array([[_move(seen.me), _move(seen.them), self._mine, self._theirs]], np.int32)
         turn, earned = np.array([self._rounds]), np.array([reward], np.float32)
         if not last:
             return Tick(_SLOT, _NUMBER, turn, earned, state)
         ending = Endings(_SLOT, earned, np.array([abs(reward) < GAME_REWARD]), state)
-        return Tick(_SLOT[:0], _NUMBER[:0], turn[:0], earned[:0], state[:0], ending)
+        return Tick(_SLOT[:0], _NUMBER[:0], turn[:0], earned[:0], state[:0], ending, returns=[self._earned])
 
     def write(self, actions: Array) -> bytes:
         return PlayerAction(move=MOVES[actions.item()]).SerializeToString()

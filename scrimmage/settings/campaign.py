@@ -10,7 +10,7 @@ from scrimmage.plugins.registry import RESERVED
 from .learners import ActorCritic, LearnerSettings
 from .validation import Count, Fraction, Settings
 
-MAX_GAMES_PER_TRIAL = 2048
+MAX_TRIALS, MAX_GAMES_PER_TRIAL = 512, 2048
 MAX_LEAGUE_TRIALS = 32  # each may hold a snapshot open on the learner's service
 MAX_BATCH = {"mlp": 262_144, "scorer": 262_144, "planner": 65_536, "cnn": 8192}
 MAX_OPPONENTS, MAX_CURVE_POINTS, MIN_CURVE_SPACING = 8, 1000, 100
@@ -103,10 +103,10 @@ class Campaign(Settings):
     games: Count = 0
     """Stop after this many games."""
     target_games: int = Field(default=0, ge=0, le=100_000)
-    """Stop once the mean return of the latest so many training games reaches target_return."""
+    """Stop once the mean return of the latest so many training games, or a few more, reaches target_return."""
     target_return: float = 0.0
-    trials: int = Field(default=2, ge=1, le=512)
-    """Trials in flight for each learner. With 1, a seed always gives the same weights on one machine."""
+    trials: int = Field(default=2, ge=1, le=MAX_TRIALS)
+    """Trials in flight. A command's own workers share out their games; each learner that it finds running plays all."""
     games_per_trial: int = Field(default=128, ge=1, le=MAX_GAMES_PER_TRIAL)
     """Games in progress in each trial."""
     checkpoint_seconds: float = Field(default=20.0, ge=0.1, le=30)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Annotated, NamedTuple
 
 import dotenv.parser
+import loky
 import pydantic
 
 from scrimmage.errors import InputError
@@ -116,6 +117,7 @@ class Deployment(Settings):
     orchestrator_pre_trial_hooks: str = ""
 
     scrimmage_plugins: str = ""
+    scrimmage_cores: pydantic.PositiveInt | None = None
     scrimmage_bind: pydantic.IPvAnyAddress = ipaddress.ip_address(LOOPBACK)
     scrimmage_trusted_network: bool = False
     scrimmage_tls_cert: pydantic.FilePath | None = None
@@ -125,6 +127,12 @@ class Deployment(Settings):
     @staticmethod
     def spell(key: str) -> str:
         return key.upper()
+
+    @property
+    def cores(self) -> int:
+        """That this process may use, by its affinity, its container's limit and SCRIMMAGE_CORES."""
+        allowed: int = loky.cpu_count()
+        return min(allowed, self.scrimmage_cores or allowed)
 
     def port(self, service: Service) -> int:
         return int(getattr(self, f"{service}_port"))

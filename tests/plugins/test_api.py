@@ -116,7 +116,7 @@ def test_a_script_is_its_own_plug_in_and_an_interrupt_saves_its_run(tmp_path):
     process = subprocess.Popen([sys.executable, "script.py"], cwd=tmp_path, env=isolated(), **pipes)
     try:
         wait_until(lambda: process.poll() is not None or any(row.get("loss") for row in rows(tmp_path / "run")))
-        services = psutil.Process(process.pid).children()
+        services = psutil.Process(process.pid).children(recursive=True)
         process.send_signal(signal.SIGINT)
         out, errors = process.communicate(timeout=60)
     finally:

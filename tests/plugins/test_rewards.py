@@ -15,6 +15,7 @@ from scrimmage.games.kind import Games
 from scrimmage.games.registry import kind_of, parse_campaign
 from scrimmage.learning.rollout import is_known
 from scrimmage.plugins import PluginError
+from scrimmage.protocol.pb.campaign_pb2 import RunSettings
 
 NOTHING = dict.fromkeys(Rewards.model_fields, 0.0)
 
@@ -65,7 +66,7 @@ def test_a_potential_adds_the_same_to_every_policy_s_discounted_return(network):
     learner = {"network": network, "gamma": 0.9, "steps_per_update": 4096}
     values = {"game": "bloodbowl", "size": 3, "trials": 1, "games_per_trial": 1, "learner": learner}
     campaign = parse_campaign(values | {"rewards": NOTHING | {"height": 0.5}}, "the test")
-    kind, run, potentials = kind_of(campaign), LearningRun(campaign, {}), []
+    kind, run, potentials = kind_of(campaign), LearningRun(campaign, RunSettings(), {}), []
     match = kind.match(kind.config(campaign, Games(1, 0, 1), "").SerializeToString())
     sampler, codec, outcome = Sampler(run._learner.network, run._learner.encoder), kind.codec(), match.begin()
     other = Sampler(run._learner.network, run._learner.encoder)

@@ -52,7 +52,7 @@ class PlannerEncoder(_PositionEncoder):
         return labels.of_plans(self._describe, observations, actions)
 
     def start(self) -> Play:
-        return _Plans(self._describe)
+        return _Plans(self, self._describe)
 
     def first_actions(self, observation: Array) -> Array:
         aims = self._describe(unpack(observation))[3]
@@ -62,10 +62,11 @@ class PlannerEncoder(_PositionEncoder):
         return first
 
 
-class _Plans:
+class _Plans(Play):
     """Asks for a choice only in the games that have no plan to go on with."""
 
-    def __init__(self, describe: choices.Describer) -> None:
+    def __init__(self, encoder: Encoder, describe: choices.Describer) -> None:
+        super().__init__(encoder)
         self._describe, self._plans, self._scratch = describe, np.zeros(0, plans.Plan.dtype), np.empty(1, Paths.dtype)
 
     def __call__(self, tick: Tick, choose: Choose) -> Array:
@@ -81,6 +82,9 @@ class _Plans:
             plans.begin(games, slots[places], chosen, self._plans, self._scratch, first)
             actions[places] = first
         return actions
+
+    def extend(self, tick: Tick, actions: Array) -> Array:
+        return np.column_stack([actions, plans.sequels(self._plans, tick.slots)])
 
 
 class LayersEncoder(_PositionEncoder):

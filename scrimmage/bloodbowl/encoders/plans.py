@@ -1,9 +1,12 @@
 """Carrying out a choice that takes several actions. A plan ends with its player's action, or at any other question."""
 
+import numpy as np
+
 from scrimmage.bloodbowl.actions import Action, decode
 from scrimmage.bloodbowl.analysis.paths import Paths, add, explore_action, is_fetching, lay
 from scrimmage.bloodbowl.analysis.paths import Plan as Plan
 from scrimmage.bloodbowl.rules.legal import is_legal
+from scrimmage.bloodbowl.sequels import END
 from scrimmage.bloodbowl.state import Game, Prompt
 from scrimmage.compiled.jit import Array, kernel, rule
 
@@ -47,3 +50,10 @@ def follow(games: Array, slots: Array, plans: Array, actions: Array) -> None:
         g, plan = games[i], plans[slot]
         goes_on = plan.left > 0 and plan.due == g.decisions and g.prompt == Prompt.ACTION and not g.just_declared
         actions[i] = _take(g, plan) if goes_on and is_legal(g, plan.actions[plan.left - 1]) else UNDECIDED
+
+
+def sequels(plans: Array, slots: Array) -> Array:
+    """What is left of some plans. Once any of it has been played for the planner, `follow` finds the plan over."""
+    left = plans["left"][slots]
+    places = left[:, None] - 1 - np.arange(left.max(initial=0))
+    return np.where(places >= 0, plans["actions"][slots[:, None], places], END)

@@ -143,6 +143,8 @@ class EpisodeMatch(Match):
 
     def _outcome(self, messages: Sequence[pb.Observation], results: Sequence[Result]) -> Outcome:
         self._asked = [self._of_seat(self._bank.asked, seat) for seat in range(self.seats)]
+        if results:
+            messages[0].returns.extend(result.reward for result in results)
         for message, slots in zip(messages, self._asked, strict=True):
             envs, rows = self._envs[slots], self._rows(slots)
             if len(self._starts) and len(slots) and not rows["mask"].all():

@@ -43,6 +43,7 @@ class EpisodeCodec(Codec):
                 np.frombuffer(message.rewards, "<f4").reshape(len(slots)),
                 np.frombuffer(message.rows, np.uint8).reshape(len(slots), self._row_bytes),
                 self._endings(message) if message.ended_slots else NO_ENDINGS,
+                returns=message.returns,
             )
         except pydantic.ValidationError:
             raise InputError("the first observation of a trial must give the spaces") from None

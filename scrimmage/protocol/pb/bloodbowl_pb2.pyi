@@ -131,6 +131,7 @@ class Observation(_message.Message):
     PENDING_COUNTS_FIELD_NUMBER: _builtins.int
     PENDING_FIELD_NUMBER: _builtins.int
     POTENTIALS_FIELD_NUMBER: _builtins.int
+    RETURNS_FIELD_NUMBER: _builtins.int
     slots: _builtins.bytes
     """uint16: a game keeps its slot until it ends"""
     games: _builtins.bytes
@@ -159,6 +160,10 @@ class Observation(_message.Message):
     def played(self) -> _containers.RepeatedCompositeFieldContainer[Global___Played]:
         """with tell_actions: both actors' actions of the last tick"""
 
+    @_builtins.property
+    def returns(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """for the first actor: its reward in each game that was played to its end in this tick"""
+
     def __init__(
         self,
         *,
@@ -173,10 +178,11 @@ class Observation(_message.Message):
         pending_counts: _builtins.bytes = ...,
         pending: _builtins.bytes = ...,
         potentials: _builtins.bytes = ...,
+        returns: _abc.Iterable[_builtins.float] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["endings", b"endings", "games", b"games", "legal", b"legal", "legal_counts", b"legal_counts", "pending", b"pending", "pending_counts", b"pending_counts", "played", b"played", "positions", b"positions", "potentials", b"potentials", "rewards", b"rewards", "slots", b"slots"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["endings", b"endings", "games", b"games", "legal", b"legal", "legal_counts", b"legal_counts", "pending", b"pending", "pending_counts", b"pending_counts", "played", b"played", "positions", b"positions", "potentials", b"potentials", "returns", b"returns", "rewards", b"rewards", "slots", b"slots"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -236,6 +242,11 @@ class Action(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     ACTIONS_FIELD_NUMBER: _builtins.int
+    SEQUELS_FIELD_NUMBER: _builtins.int
+    sequels: _builtins.bytes
+    """int16 [games, up to 16], padded with -1: the actions to follow each of those. The environment plays them for as long
+    as they are legal, the same side is to act and it has played no forced action between. It may play fewer.
+    """
     @_builtins.property
     def actions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """one legal index for each game of the observation, in its order"""
@@ -244,10 +255,11 @@ class Action(_message.Message):
         self,
         *,
         actions: _abc.Iterable[_builtins.int] | None = ...,
+        sequels: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["actions", b"actions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actions", b"actions", "sequels", b"sequels"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

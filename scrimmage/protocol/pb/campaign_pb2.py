@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$scrimmage/protocol/pb/campaign.proto\x12\tscrimmage\"9\n\x0cPlayerConfig\x12\x0c\n\x04seed\x18\x01 \x01(\x04\x12\x0b\n\x03run\x18\x02 \x01(\t\x12\x0e\n\x06\x66rozen\x18\x03 \x01(\x08\"!\n\rFollowRequest\x12\x10\n\x08\x63\x61mpaign\x18\x01 \x01(\t\"\xad\x01\n\x0bResultBatch\x12\"\n\x07results\x18\x01 \x03(\x0b\x32\x11.scrimmage.Result\x12\x11\n\tadvancing\x18\x02 \x03(\t\x12\x36\n\x08\x66\x61ilures\x18\x03 \x03(\x0b\x32$.scrimmage.ResultBatch.FailuresEntry\x1a/\n\rFailuresEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xe5\x01\n\x06Result\x12\r\n\x05trial\x18\x01 \x01(\t\x12\x0c\n\x04game\x18\x02 \x01(\x04\x12\x0e\n\x06points\x18\x03 \x01(\r\x12\x16\n\x0epoints_against\x18\x04 \x01(\r\x12\x0e\n\x06reward\x18\x05 \x01(\x02\x12\x11\n\ttruncated\x18\x06 \x01(\x08\x12\'\n\trecording\x18\x07 \x01(\x0b\x32\x14.scrimmage.Recording\x12\x0e\n\x06\x64igest\x18\x08 \x01(\x06\x12\x0e\n\x06length\x18\t \x01(\r\x12\x16\n\x0ereward_against\x18\n \x01(\x02\x12\x12\n\ntranscript\x18\x0b \x03(\x0c\"I\n\tRecording\x12\x0c\n\x04seed\x18\x01 \x01(\x04\x12\x0f\n\x07\x61\x63tions\x18\x02 \x03(\r\x12\r\n\x05rules\x18\x03 \x01(\r\x12\x0e\n\x06values\x18\x04 \x03(\x02\"d\n\x0bOpenRequest\x12*\n\x08settings\x18\x01 \x01(\x0b\x32\x16.scrimmage.RunSettingsH\x00\x12!\n\x05\x63hunk\x18\x02 \x01(\x0b\x32\x10.scrimmage.ChunkH\x00\x42\x06\n\x04part\"v\n\x0bRunSettings\x12\x10\n\x08\x63\x61mpaign\x18\x01 \x01(\t\x12\x0e\n\x06\x66rozen\x18\x02 \x01(\x08\x12\x0c\n\x04rank\x18\x03 \x01(\r\x12\x10\n\x08replicas\x18\x04 \x01(\r\x12\x0c\n\x04host\x18\x05 \x01(\t\x12\x0b\n\x03key\x18\x06 \x01(\x0c\x12\n\n\x02ip\x18\x07 \x01(\t\"\x15\n\x05\x43hunk\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"\x15\n\x06Handle\x12\x0b\n\x03run\x18\x01 \x01(\t\"\xab\x01\n\x08Progress\x12\r\n\x05steps\x18\x01 \x01(\x04\x12\x37\n\nstatistics\x18\x02 \x03(\x0b\x32#.scrimmage.Progress.StatisticsEntry\x12\x0f\n\x07\x66\x61ilure\x18\x03 \x01(\t\x12\x13\n\x0b\x66ingerprint\x18\x04 \x01(\t\x1a\x31\n\x0fStatisticsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"\x85\x01\n\x07Meeting\x12\x0b\n\x03run\x18\x01 \x01(\t\x12\x30\n\x07\x65ntries\x18\x02 \x03(\x0b\x32\x1f.scrimmage.Meeting.EntriesEntry\x12\x0b\n\x03met\x18\x03 \x01(\x08\x1a.\n\x0c\x45ntriesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x0c:\x02\x38\x01\"0\n\x0eInspectRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\x12\x11\n\tpositions\x18\x02 \x01(\x0c\"4\n\x0cInspectReply\x12$\n\x08opinions\x18\x01 \x03(\x0b\x32\x12.scrimmage.Opinion\"@\n\x07Opinion\x12\x0f\n\x07\x61\x63tions\x18\x01 \x03(\r\x12\x15\n\rprobabilities\x18\x02 \x03(\x02\x12\r\n\x05value\x18\x03 \x01(\x02\x32G\n\x07Results\x12<\n\x06\x46ollow\x12\x18.scrimmage.FollowRequest\x1a\x16.scrimmage.ResultBatch0\x01\x32\xc0\x02\n\x07Learner\x12\x35\n\x04Open\x12\x16.scrimmage.OpenRequest\x1a\x11.scrimmage.Handle(\x01\x30\x01\x12\x30\n\x06Report\x12\x11.scrimmage.Handle\x1a\x13.scrimmage.Progress\x12-\n\x04Save\x12\x11.scrimmage.Handle\x1a\x10.scrimmage.Chunk0\x01\x12.\n\x04Halt\x12\x11.scrimmage.Handle\x1a\x13.scrimmage.Progress\x12.\n\x04Meet\x12\x12.scrimmage.Meeting\x1a\x12.scrimmage.Meeting\x12=\n\x07Inspect\x12\x19.scrimmage.InspectRequest\x1a\x17.scrimmage.InspectReplyb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$scrimmage/protocol/pb/campaign.proto\x12\tscrimmage\"X\n\x0cPlayerConfig\x12\x0c\n\x04seed\x18\x01 \x01(\x04\x12\x0b\n\x03run\x18\x02 \x01(\t\x12\x0e\n\x06\x66rozen\x18\x03 \x01(\x08\x12\x1d\n\x04lane\x18\x04 \x01(\x0b\x32\x0f.scrimmage.Lane\"b\n\x04Lane\x12\x0e\n\x06number\x18\x01 \x01(\r\x12\r\n\x05trial\x18\x02 \x01(\x04\x12\x0c\n\x04seat\x18\x03 \x01(\r\x12\r\n\x05seats\x18\x04 \x01(\r\x12\r\n\x05\x66inal\x18\x05 \x01(\x08\x12\x0f\n\x07unrated\x18\x06 \x01(\x08\"!\n\rFollowRequest\x12\x10\n\x08\x63\x61mpaign\x18\x01 \x01(\t\"\xad\x01\n\x0bResultBatch\x12\"\n\x07results\x18\x01 \x03(\x0b\x32\x11.scrimmage.Result\x12\x11\n\tadvancing\x18\x02 \x03(\t\x12\x36\n\x08\x66\x61ilures\x18\x03 \x03(\x0b\x32$.scrimmage.ResultBatch.FailuresEntry\x1a/\n\rFailuresEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xe5\x01\n\x06Result\x12\r\n\x05trial\x18\x01 \x01(\t\x12\x0c\n\x04game\x18\x02 \x01(\x04\x12\x0e\n\x06points\x18\x03 \x01(\r\x12\x16\n\x0epoints_against\x18\x04 \x01(\r\x12\x0e\n\x06reward\x18\x05 \x01(\x02\x12\x11\n\ttruncated\x18\x06 \x01(\x08\x12\'\n\trecording\x18\x07 \x01(\x0b\x32\x14.scrimmage.Recording\x12\x0e\n\x06\x64igest\x18\x08 \x01(\x06\x12\x0e\n\x06length\x18\t \x01(\r\x12\x16\n\x0ereward_against\x18\n \x01(\x02\x12\x12\n\ntranscript\x18\x0b \x03(\x0c\"I\n\tRecording\x12\x0c\n\x04seed\x18\x01 \x01(\x04\x12\x0f\n\x07\x61\x63tions\x18\x02 \x03(\r\x12\r\n\x05rules\x18\x03 \x01(\r\x12\x0e\n\x06values\x18\x04 \x03(\x02\"d\n\x0bOpenRequest\x12*\n\x08settings\x18\x01 \x01(\x0b\x32\x16.scrimmage.RunSettingsH\x00\x12!\n\x05\x63hunk\x18\x02 \x01(\x0b\x32\x10.scrimmage.ChunkH\x00\x42\x06\n\x04part\"\x94\x01\n\x0bRunSettings\x12\x10\n\x08\x63\x61mpaign\x18\x01 \x01(\t\x12\x0e\n\x06\x66rozen\x18\x02 \x01(\x08\x12\x0c\n\x04rank\x18\x03 \x01(\r\x12\x10\n\x08replicas\x18\x04 \x01(\r\x12\x0c\n\x04host\x18\x05 \x01(\t\x12\x0b\n\x03key\x18\x06 \x01(\x0c\x12\n\n\x02ip\x18\x07 \x01(\t\x12\r\n\x05lanes\x18\x08 \x01(\r\x12\r\n\x05games\x18\t \x01(\x04\"\x15\n\x05\x43hunk\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"\'\n\x06Handle\x12\x0b\n\x03run\x18\x01 \x01(\t\x12\x10\n\x08snapshot\x18\x02 \x01(\x04\"\xf8\x01\n\x08Progress\x12\r\n\x05steps\x18\x01 \x01(\x04\x12\x37\n\nstatistics\x18\x02 \x03(\x0b\x32#.scrimmage.Progress.StatisticsEntry\x12\x0f\n\x07\x66\x61ilure\x18\x03 \x01(\t\x12\x13\n\x0b\x66ingerprint\x18\x04 \x01(\t\x12\x14\n\x0creplica_lost\x18\x05 \x01(\x08\x12\x0f\n\x07reached\x18\x06 \x01(\t\x12\x10\n\x08snapshot\x18\x07 \x01(\x04\x12\x12\n\nlane_steps\x18\x08 \x03(\x04\x1a\x31\n\x0fStatisticsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"\x85\x01\n\x07Meeting\x12\x0b\n\x03run\x18\x01 \x01(\t\x12\x30\n\x07\x65ntries\x18\x02 \x03(\x0b\x32\x1f.scrimmage.Meeting.EntriesEntry\x12\x0b\n\x03met\x18\x03 \x01(\x08\x1a.\n\x0c\x45ntriesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x0c:\x02\x38\x01\"0\n\x0eInspectRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\x12\x11\n\tpositions\x18\x02 \x01(\x0c\"4\n\x0cInspectReply\x12$\n\x08opinions\x18\x01 \x03(\x0b\x32\x12.scrimmage.Opinion\"@\n\x07Opinion\x12\x0f\n\x07\x61\x63tions\x18\x01 \x03(\r\x12\x15\n\rprobabilities\x18\x02 \x03(\x02\x12\r\n\x05value\x18\x03 \x01(\x02\x32G\n\x07Results\x12<\n\x06\x46ollow\x12\x18.scrimmage.FollowRequest\x1a\x16.scrimmage.ResultBatch0\x01\x32\xf4\x02\n\x07Learner\x12\x35\n\x04Open\x12\x16.scrimmage.OpenRequest\x1a\x11.scrimmage.Handle(\x01\x30\x01\x12\x30\n\x06Report\x12\x11.scrimmage.Handle\x1a\x13.scrimmage.Progress\x12-\n\x04Save\x12\x11.scrimmage.Handle\x1a\x10.scrimmage.Chunk0\x01\x12\x32\n\tSnapshots\x12\x11.scrimmage.Handle\x1a\x10.scrimmage.Chunk0\x01\x12.\n\x04Halt\x12\x11.scrimmage.Handle\x1a\x13.scrimmage.Progress\x12.\n\x04Meet\x12\x12.scrimmage.Meeting\x1a\x12.scrimmage.Meeting\x12=\n\x07Inspect\x12\x19.scrimmage.InspectRequest\x1a\x17.scrimmage.InspectReplyb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,41 +38,43 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_MEETING_ENTRIESENTRY']._loaded_options = None
   _globals['_MEETING_ENTRIESENTRY']._serialized_options = b'8\001'
   _globals['_PLAYERCONFIG']._serialized_start=51
-  _globals['_PLAYERCONFIG']._serialized_end=108
-  _globals['_FOLLOWREQUEST']._serialized_start=110
-  _globals['_FOLLOWREQUEST']._serialized_end=143
-  _globals['_RESULTBATCH']._serialized_start=146
-  _globals['_RESULTBATCH']._serialized_end=319
-  _globals['_RESULTBATCH_FAILURESENTRY']._serialized_start=272
-  _globals['_RESULTBATCH_FAILURESENTRY']._serialized_end=319
-  _globals['_RESULT']._serialized_start=322
-  _globals['_RESULT']._serialized_end=551
-  _globals['_RECORDING']._serialized_start=553
-  _globals['_RECORDING']._serialized_end=626
-  _globals['_OPENREQUEST']._serialized_start=628
-  _globals['_OPENREQUEST']._serialized_end=728
-  _globals['_RUNSETTINGS']._serialized_start=730
-  _globals['_RUNSETTINGS']._serialized_end=848
-  _globals['_CHUNK']._serialized_start=850
-  _globals['_CHUNK']._serialized_end=871
-  _globals['_HANDLE']._serialized_start=873
-  _globals['_HANDLE']._serialized_end=894
-  _globals['_PROGRESS']._serialized_start=897
-  _globals['_PROGRESS']._serialized_end=1068
-  _globals['_PROGRESS_STATISTICSENTRY']._serialized_start=1019
-  _globals['_PROGRESS_STATISTICSENTRY']._serialized_end=1068
-  _globals['_MEETING']._serialized_start=1071
-  _globals['_MEETING']._serialized_end=1204
-  _globals['_MEETING_ENTRIESENTRY']._serialized_start=1158
-  _globals['_MEETING_ENTRIESENTRY']._serialized_end=1204
-  _globals['_INSPECTREQUEST']._serialized_start=1206
-  _globals['_INSPECTREQUEST']._serialized_end=1254
-  _globals['_INSPECTREPLY']._serialized_start=1256
-  _globals['_INSPECTREPLY']._serialized_end=1308
-  _globals['_OPINION']._serialized_start=1310
-  _globals['_OPINION']._serialized_end=1374
-  _globals['_RESULTS']._serialized_start=1376
-  _globals['_RESULTS']._serialized_end=1447
-  _globals['_LEARNER']._serialized_start=1450
-  _globals['_LEARNER']._serialized_end=1770
+  _globals['_PLAYERCONFIG']._serialized_end=139
+  _globals['_LANE']._serialized_start=141
+  _globals['_LANE']._serialized_end=239
+  _globals['_FOLLOWREQUEST']._serialized_start=241
+  _globals['_FOLLOWREQUEST']._serialized_end=274
+  _globals['_RESULTBATCH']._serialized_start=277
+  _globals['_RESULTBATCH']._serialized_end=450
+  _globals['_RESULTBATCH_FAILURESENTRY']._serialized_start=403
+  _globals['_RESULTBATCH_FAILURESENTRY']._serialized_end=450
+  _globals['_RESULT']._serialized_start=453
+  _globals['_RESULT']._serialized_end=682
+  _globals['_RECORDING']._serialized_start=684
+  _globals['_RECORDING']._serialized_end=757
+  _globals['_OPENREQUEST']._serialized_start=759
+  _globals['_OPENREQUEST']._serialized_end=859
+  _globals['_RUNSETTINGS']._serialized_start=862
+  _globals['_RUNSETTINGS']._serialized_end=1010
+  _globals['_CHUNK']._serialized_start=1012
+  _globals['_CHUNK']._serialized_end=1033
+  _globals['_HANDLE']._serialized_start=1035
+  _globals['_HANDLE']._serialized_end=1074
+  _globals['_PROGRESS']._serialized_start=1077
+  _globals['_PROGRESS']._serialized_end=1325
+  _globals['_PROGRESS_STATISTICSENTRY']._serialized_start=1276
+  _globals['_PROGRESS_STATISTICSENTRY']._serialized_end=1325
+  _globals['_MEETING']._serialized_start=1328
+  _globals['_MEETING']._serialized_end=1461
+  _globals['_MEETING_ENTRIESENTRY']._serialized_start=1415
+  _globals['_MEETING_ENTRIESENTRY']._serialized_end=1461
+  _globals['_INSPECTREQUEST']._serialized_start=1463
+  _globals['_INSPECTREQUEST']._serialized_end=1511
+  _globals['_INSPECTREPLY']._serialized_start=1513
+  _globals['_INSPECTREPLY']._serialized_end=1565
+  _globals['_OPINION']._serialized_start=1567
+  _globals['_OPINION']._serialized_end=1631
+  _globals['_RESULTS']._serialized_start=1633
+  _globals['_RESULTS']._serialized_end=1704
+  _globals['_LEARNER']._serialized_start=1707
+  _globals['_LEARNER']._serialized_end=2079
 # @@protoc_insertion_point(module_scope)

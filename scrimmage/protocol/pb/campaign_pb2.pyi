@@ -29,26 +29,74 @@ class PlayerConfig(_message.Message):
     SEED_FIELD_NUMBER: _builtins.int
     RUN_FIELD_NUMBER: _builtins.int
     FROZEN_FIELD_NUMBER: _builtins.int
+    LANE_FIELD_NUMBER: _builtins.int
     seed: _builtins.int
     """fixes the actor's random choices"""
     run: _builtins.str
     """for a learning actor: the run that Learner.Open named"""
     frozen: _builtins.bool
     """for a learning actor: neither explore nor learn in this trial"""
+    @_builtins.property
+    def lane(self) -> Global___Lane:
+        """for a learning actor: its place in the order of ticks. Without one, they are taken as they come."""
+
     def __init__(
         self,
         *,
         seed: _builtins.int = ...,
         run: _builtins.str = ...,
         frozen: _builtins.bool = ...,
+        lane: Global___Lane | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["lane", b"lane"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["frozen", b"frozen", "run", b"run", "seed", b"seed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["frozen", b"frozen", "lane", b"lane", "run", b"run", "seed", b"seed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___PlayerConfig: _TypeAlias = PlayerConfig  # noqa: Y015
+
+@_typing.final
+class Lane(_message.Message):
+    """A lane plays one trial after another. A run takes one tick of each of its lanes in turn."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NUMBER_FIELD_NUMBER: _builtins.int
+    TRIAL_FIELD_NUMBER: _builtins.int
+    SEAT_FIELD_NUMBER: _builtins.int
+    SEATS_FIELD_NUMBER: _builtins.int
+    FINAL_FIELD_NUMBER: _builtins.int
+    UNRATED_FIELD_NUMBER: _builtins.int
+    number: _builtins.int
+    """below RunSettings.lanes"""
+    trial: _builtins.int
+    """rises within a lane; an earlier trial that still plays has been given up"""
+    seat: _builtins.int
+    """this actor's place among"""
+    seats: _builtins.int
+    """... those of the trial that the run plays"""
+    final: _builtins.bool
+    """no trial follows this one"""
+    unrated: _builtins.bool
+    """its games do not count towards the campaign's target"""
+    def __init__(
+        self,
+        *,
+        number: _builtins.int = ...,
+        trial: _builtins.int = ...,
+        seat: _builtins.int = ...,
+        seats: _builtins.int = ...,
+        final: _builtins.bool = ...,
+        unrated: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["final", b"final", "number", b"number", "seat", b"seat", "seats", b"seats", "trial", b"trial", "unrated", b"unrated"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Lane: _TypeAlias = Lane  # noqa: Y015
 
 @_typing.final
 class FollowRequest(_message.Message):
@@ -255,6 +303,8 @@ class RunSettings(_message.Message):
     HOST_FIELD_NUMBER: _builtins.int
     KEY_FIELD_NUMBER: _builtins.int
     IP_FIELD_NUMBER: _builtins.int
+    LANES_FIELD_NUMBER: _builtins.int
+    GAMES_FIELD_NUMBER: _builtins.int
     campaign: _builtins.str
     """the resolved campaign, as JSON"""
     frozen: _builtins.bool
@@ -266,9 +316,12 @@ class RunSettings(_message.Message):
     host: _builtins.str
     """where the other replicas reach this one"""
     key: _builtins.bytes
-    """32 random bytes, with which the replicas seal what they send each other"""
+    """under TLS: 32 random bytes, with which the replicas seal what they send each other"""
     ip: _builtins.str
     """instead of `host`, if on its own machine that name is unknown or loopback"""
+    lanes: _builtins.int
+    games: _builtins.int
+    """halt once the replicas have finished so many; 0 means never"""
     def __init__(
         self,
         *,
@@ -279,10 +332,12 @@ class RunSettings(_message.Message):
         host: _builtins.str = ...,
         key: _builtins.bytes = ...,
         ip: _builtins.str = ...,
+        lanes: _builtins.int = ...,
+        games: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["campaign", b"campaign", "frozen", b"frozen", "host", b"host", "ip", b"ip", "key", b"key", "rank", b"rank", "replicas", b"replicas"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["campaign", b"campaign", "frozen", b"frozen", "games", b"games", "host", b"host", "ip", b"ip", "key", b"key", "lanes", b"lanes", "rank", b"rank", "replicas", b"replicas"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -312,15 +367,19 @@ class Handle(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     RUN_FIELD_NUMBER: _builtins.int
+    SNAPSHOT_FIELD_NUMBER: _builtins.int
     run: _builtins.str
+    snapshot: _builtins.int
+    """the steps of the latest snapshot that the client has"""
     def __init__(
         self,
         *,
         run: _builtins.str = ...,
+        snapshot: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["run", b"run"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["run", b"run", "snapshot", b"snapshot"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -354,14 +413,28 @@ class Progress(_message.Message):
     STATISTICS_FIELD_NUMBER: _builtins.int
     FAILURE_FIELD_NUMBER: _builtins.int
     FINGERPRINT_FIELD_NUMBER: _builtins.int
+    REPLICA_LOST_FIELD_NUMBER: _builtins.int
+    REACHED_FIELD_NUMBER: _builtins.int
+    SNAPSHOT_FIELD_NUMBER: _builtins.int
+    LANE_STEPS_FIELD_NUMBER: _builtins.int
     steps: _builtins.int
     failure: _builtins.str
     """why learning stopped, if it broke down"""
     fingerprint: _builtins.str
     """a digest of the weights, once halted"""
+    replica_lost: _builtins.bool
+    """the failure is that of another replica"""
+    reached: _builtins.str
+    """"games" or "target", once that limit has halted it"""
+    snapshot: _builtins.int
+    """the steps of its latest snapshot"""
     @_builtins.property
     def statistics(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
         """of the latest update: losses, entropy, epsilon"""
+
+    @_builtins.property
+    def lane_steps(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """`steps` as each lane's latest trial ended"""
 
     def __init__(
         self,
@@ -370,10 +443,14 @@ class Progress(_message.Message):
         statistics: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
         failure: _builtins.str = ...,
         fingerprint: _builtins.str = ...,
+        replica_lost: _builtins.bool = ...,
+        reached: _builtins.str = ...,
+        snapshot: _builtins.int = ...,
+        lane_steps: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["failure", b"failure", "fingerprint", b"fingerprint", "statistics", b"statistics", "steps", b"steps"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["failure", b"failure", "fingerprint", b"fingerprint", "lane_steps", b"lane_steps", "reached", b"reached", "replica_lost", b"replica_lost", "snapshot", b"snapshot", "statistics", b"statistics", "steps", b"steps"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

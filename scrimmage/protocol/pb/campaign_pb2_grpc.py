@@ -127,6 +127,11 @@ class LearnerStub:
                 request_serializer=scrimmage_dot_protocol_dot_pb_dot_campaign__pb2.Handle.SerializeToString,
                 response_deserializer=scrimmage_dot_protocol_dot_pb_dot_campaign__pb2.Chunk.FromString,
                 _registered_method=True)
+        self.Snapshots = channel.unary_stream(
+                '/scrimmage.Learner/Snapshots',
+                request_serializer=scrimmage_dot_protocol_dot_pb_dot_campaign__pb2.Handle.SerializeToString,
+                response_deserializer=scrimmage_dot_protocol_dot_pb_dot_campaign__pb2.Chunk.FromString,
+                _registered_method=True)
         self.Halt = channel.unary_unary(
                 '/scrimmage.Learner/Halt',
                 request_serializer=scrimmage_dot_protocol_dot_pb_dot_campaign__pb2.Handle.SerializeToString,
@@ -169,6 +174,13 @@ class LearnerServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Snapshots(self, request, context):
+        """The league's snapshots after Handle.snapshot, as one safetensors file. It does not wait for an update.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Halt(self, request, context):
         """Stop learning for good. Trials may go on.
         """
@@ -205,6 +217,11 @@ def add_LearnerServicer_to_server(servicer, server):
             ),
             'Save': grpc.unary_stream_rpc_method_handler(
                     servicer.Save,
+                    request_deserializer=scrimmage_dot_protocol_dot_pb_dot_campaign__pb2.Handle.FromString,
+                    response_serializer=scrimmage_dot_protocol_dot_pb_dot_campaign__pb2.Chunk.SerializeToString,
+            ),
+            'Snapshots': grpc.unary_stream_rpc_method_handler(
+                    servicer.Snapshots,
                     request_deserializer=scrimmage_dot_protocol_dot_pb_dot_campaign__pb2.Handle.FromString,
                     response_serializer=scrimmage_dot_protocol_dot_pb_dot_campaign__pb2.Chunk.SerializeToString,
             ),
@@ -304,6 +321,33 @@ class Learner:
             request,
             target,
             '/scrimmage.Learner/Save',
+            scrimmage_dot_protocol_dot_pb_dot_campaign__pb2.Handle.SerializeToString,
+            scrimmage_dot_protocol_dot_pb_dot_campaign__pb2.Chunk.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Snapshots(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/scrimmage.Learner/Snapshots',
             scrimmage_dot_protocol_dot_pb_dot_campaign__pb2.Handle.SerializeToString,
             scrimmage_dot_protocol_dot_pb_dot_campaign__pb2.Chunk.FromString,
             options,

@@ -79,6 +79,8 @@ class LearnerStub:
     Report: _grpc.UnaryUnaryMultiCallable[_campaign_pb2.Handle, _campaign_pb2.Progress]
     Save: _grpc.UnaryStreamMultiCallable[_campaign_pb2.Handle, _campaign_pb2.Chunk]
     """The run's tensors as one safetensors file."""
+    Snapshots: _grpc.UnaryStreamMultiCallable[_campaign_pb2.Handle, _campaign_pb2.Chunk]
+    """The league's snapshots after Handle.snapshot, as one safetensors file. It does not wait for an update."""
     Halt: _grpc.UnaryUnaryMultiCallable[_campaign_pb2.Handle, _campaign_pb2.Progress]
     """Stop learning for good. Trials may go on."""
     Meet: _grpc.UnaryUnaryMultiCallable[_campaign_pb2.Meeting, _campaign_pb2.Meeting]
@@ -98,6 +100,8 @@ class LearnerAsyncStub(LearnerStub):
     Report: _aio.UnaryUnaryMultiCallable[_campaign_pb2.Handle, _campaign_pb2.Progress]  # type: ignore[assignment]
     Save: _aio.UnaryStreamMultiCallable[_campaign_pb2.Handle, _campaign_pb2.Chunk]  # type: ignore[assignment]
     """The run's tensors as one safetensors file."""
+    Snapshots: _aio.UnaryStreamMultiCallable[_campaign_pb2.Handle, _campaign_pb2.Chunk]  # type: ignore[assignment]
+    """The league's snapshots after Handle.snapshot, as one safetensors file. It does not wait for an update."""
     Halt: _aio.UnaryUnaryMultiCallable[_campaign_pb2.Handle, _campaign_pb2.Progress]  # type: ignore[assignment]
     """Stop learning for good. Trials may go on."""
     Meet: _aio.UnaryUnaryMultiCallable[_campaign_pb2.Meeting, _campaign_pb2.Meeting]  # type: ignore[assignment]
@@ -132,6 +136,14 @@ class LearnerServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_campaign_pb2.Chunk], _abc.AsyncIterator[_campaign_pb2.Chunk]]:
         """The run's tensors as one safetensors file."""
+
+    @_abc_1.abstractmethod
+    def Snapshots(
+        self,
+        request: _campaign_pb2.Handle,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_campaign_pb2.Chunk], _abc.AsyncIterator[_campaign_pb2.Chunk]]:
+        """The league's snapshots after Handle.snapshot, as one safetensors file. It does not wait for an update."""
 
     @_abc_1.abstractmethod
     def Halt(

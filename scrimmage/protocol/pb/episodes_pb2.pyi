@@ -6,8 +6,10 @@ One trial carries many episodes. With one seat, its actor plays every agent. Wit
 agent whose place is the episode's number modulo the number of agents, and the second plays the rest.
 """
 
+from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf.internal import containers as _containers
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -90,6 +92,7 @@ class Observation(_message.Message):
     ENDED_REWARDS_FIELD_NUMBER: _builtins.int
     ENDED_TRUNCATED_FIELD_NUMBER: _builtins.int
     ENDED_ROWS_FIELD_NUMBER: _builtins.int
+    RETURNS_FIELD_NUMBER: _builtins.int
     spaces: _builtins.str
     """in a trial's first observation: the JSON of docs/environments.md"""
     slots: _builtins.bytes
@@ -112,6 +115,10 @@ class Observation(_message.Message):
     """bool: truncated, not terminated"""
     ended_rows: _builtins.bytes
     """the last observations of the truncated ones only"""
+    @_builtins.property
+    def returns(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """for the first actor: its return in each episode that gave a result in this tick"""
+
     def __init__(
         self,
         *,
@@ -125,10 +132,11 @@ class Observation(_message.Message):
         ended_rewards: _builtins.bytes = ...,
         ended_truncated: _builtins.bytes = ...,
         ended_rows: _builtins.bytes = ...,
+        returns: _abc.Iterable[_builtins.float] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["ended_rewards", b"ended_rewards", "ended_rows", b"ended_rows", "ended_slots", b"ended_slots", "ended_truncated", b"ended_truncated", "games", b"games", "rewards", b"rewards", "rows", b"rows", "slots", b"slots", "spaces", b"spaces", "turns", b"turns"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ended_rewards", b"ended_rewards", "ended_rows", b"ended_rows", "ended_slots", b"ended_slots", "ended_truncated", b"ended_truncated", "games", b"games", "returns", b"returns", "rewards", b"rewards", "rows", b"rows", "slots", b"slots", "spaces", b"spaces", "turns", b"turns"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,0 +1,71 @@
+"""The same seed, settings and number of workers give the same weights."""
+
+import json
+
+import pytest
+from support import finish, launch
+
+from scrimmage import checkpoint
+from scrimmage.bloodbowl.campaign import BloodBowlCampaign
+from scrimmage.client.runs.campaigns import load
+from scrimmage.client.services import sizing
+from scrimmage.settings.deployment import Deployment
+
+LEAGUE = ["games_per_trial=22", "league.snapshot_steps=2500", "league.snapshots=2", "league.opponent_share=0.1"]
+CAMPAIGNS = {
+    "botbowl-3": ["steps=8000"],
+    "botbowl-1-league": ["steps=20000", "curriculum.anneal_steps=20000", *LEAGUE],
+    "botbowl-1": ["steps=0", "games=300"],
+    "rps": ["steps=1200"],
+    "gymnasium:CartPole-v1": ["target_return=60"],
+    "gymnasium:Acrobot-v1": ["steps=2000", "learner.algorithm=dqn"],
+    "pettingzoo:classic/tictactoe-v3": ["steps=12000", "trials=3", "games_per_trial=6", "league.snapshot_steps=3000"],
+}
+
+
+def command(name, run):
+    changes = [part for change in ("evaluation.games=0", *CAMPAIGNS[name]) for part in ("--set", change)]
+    return "train", name, "--seed", 2, "--out", run, "--json", *changes
+
+
+def twice(start, name, folder):
+    """Side by side, so that each upsets the other's timing."""
+    outcomes = [json.loads(finish(one)[0]) for one in [start(*command(name, folder / run)) for run in "ab"]]
+    first, second = (checkpoint.load(outcome["run"])[0] for outcome in outcomes)
+    assert first.counters.steps == second.counters.steps > 0
+    assert first.digest() == second.digest()
+    return outcomes[0]
+
+
+@pytest.mark.parametrize("name", CAMPAIGNS)
+def test_on_running_services(stack, name, tmp_path):
+    twice(stack.launch, name, tmp_path)
+
+
+@pytest.mark.skipif(Deployment().cores < 2, reason="needs two cores")
+@pytest.mark.parametrize("name", ["botbowl-1", "botbowl-1-league"])
+def test_on_two_workers(name, tmp_path):
+    outcome = twice(lambda *arguments: launch(*arguments, cwd=tmp_path, env={"SCRIMMAGE_CORES": "2"}), name, tmp_path)
+    first, second = outcome["weights"]
+    assert first == second
+    assert name != "botbowl-1" or outcome["games"] >= 300
+
+
+def test_one_setting_caps_the_workers(tmp_path):
+    process = launch(*command("botbowl-3", "run"), cwd=tmp_path, env={"SCRIMMAGE_CORES": "1"})
+    assert len(json.loads(finish(process)[0])["weights"]) == 1
+
+
+@pytest.mark.parametrize(("trials", "games"), [(2, 128), (3, 192), (7, 2048), (1, 100)])
+def test_workers_together_play_the_campaigns_games(trials, games):
+    campaign = BloodBowlCampaign(trials=trials, games_per_trial=games)
+    assert sizing.share(campaign, 1) == campaign
+    for workers in range(1, sizing.for_training(campaign) + 1):
+        share = sizing.share(campaign, workers)
+        assert workers * share.batch == pytest.approx(campaign.batch, rel=0.02)
+        assert sizing.TRAINING_GAMES <= share.games_per_trial <= 2048
+
+
+@pytest.mark.parametrize("name", ["rps", "botbowl-11-tutorial"])
+def test_some_campaigns_have_one_worker_on_any_machine(name):
+    assert sizing.for_training(load(name)) == 1
