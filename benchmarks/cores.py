@@ -52,7 +52,9 @@ def release(bench: Bench) -> Iterator[Figure]:
     seconds, other = bench.run([SCRIMMAGE, *duel]).seconds, bench.run([peer, *duel]).seconds if peer else None
     met = None if other is None else other >= 3 * seconds
     yield Figure("eval champion --against heuristic, 1,000 games", seconds, "s", other, "3x", met)
-    yield at_most("Command to first step", _first_step(bench, SCRIMMAGE), "s", 3, peer=peer and _first_step(bench, peer))
+    yield at_most(
+        "Command to first step", _first_step(bench, SCRIMMAGE), "s", 3, peer=peer and _first_step(bench, peer)
+    )
 
 
 def _league_seconds(bench: Bench, command: object, run: Path) -> float | None:

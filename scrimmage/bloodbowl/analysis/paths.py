@@ -3,8 +3,9 @@
 from typing import Annotated
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
-from scrimmage.compiled.jit import I16, I32, Array, Flag, Record, on_stack, rule
+from scrimmage.compiled.jit import I16, I32, Array, Flag, Record, inlined, on_stack, rule
 
 from ..actions import Action, decode, index_of, square_at
 from ..rules.movement import NO_STEPS, STEPS
@@ -117,6 +118,15 @@ def _clear(g: Game, paths: Paths, least: float) -> None:
         paths.to_beat[g.players[p].square] = CLOSED
 
 
+@inlined
+def _open_ways(paths: Paths, origin: int, at_best: float) -> int:
+    """The `DIRECTIONS` in which a step may lead to a safer path, as bits. A branch for each would be mispredicted."""
+    ways = 0
+    for bit in range(len(DIRECTIONS)):
+        ways |= int(at_best > paths.to_beat[np.uint64(origin + DIRECTIONS[bit])]) << bit
+    return ways
+
+
 @rule
 def explore(g: Game, p: int, paths: Paths, least: float = 0.0, goal: int = NOWHERE) -> None:
     """Breadth first, so paths come in order of length.
@@ -133,16 +143,19 @@ def explore(g: Game, p: int, paths: Paths, least: float = 0.0, goal: int = NOWHE
     done, count = np.uint64(0), np.uint64(1)  # Numba checks a signed index for wrapping
     while done < count and paths.steps_left[done] > floor and count < MAX_PATHS - len(DIRECTIONS):
         origin, left = paths.square[done], paths.steps_left[done]
-        stops = not goes_on(g, p, paths, int(done)) or (goal != NOWHERE and distance(origin, goal) > left - floor)
-        sprint = 0.0 if stops else chance(GO_FOR_IT_TARGET) if left < 1 and rolls else 1.0
-        at_best, dodging = sprint * paths.chance[done], rolls and markers(g, p, origin) > 0
-        for direction in DIRECTIONS:
-            square = np.uint64(origin + direction)
-            if at_best <= paths.to_beat[square]:
-                continue
+        sprint = chance(GO_FOR_IT_TARGET) if left < 1 and rolls else 1.0
+        at_best = sprint * paths.chance[done]
+        ways = _open_ways(paths, origin, at_best)
+        if ways and (
+            not goes_on(g, p, paths, int(done)) or (goal != NOWHERE and distance(origin, goal) > left - floor)
+        ):
+            ways = 0
+        dodging = rolls and markers(g, p, origin) > 0
+        while ways:
+            square, ways = np.uint64(origin + DIRECTIONS[trailing_zeros(ways)]), ways & ways - 1
             odds, fresh = at_best, sprint * paths.fresh[done]
             if dodging or square == g.ball:
-                odds, fresh = _enter(g, p, origin + direction, dodging, odds, fresh)
+                odds, fresh = _enter(g, p, int(square), dodging, odds, fresh)
             if odds <= paths.to_beat[square]:
                 continue
             path = np.uint64(paths.safest[square])
