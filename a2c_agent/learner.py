@@ -126,7 +126,8 @@ class ActorCriticLearner:
 
     def shared(self) -> list[Tensor]:
         """What replicas average before each step."""
-        return [*self._gradients, *(scale.pending for scale in self.network.scales())]
+        moments = (one for name, one in self.network.named_buffers() if name.endswith(("running_mean", "running_var")))
+        return [*self._gradients, *moments, *(scale.pending for scale in self.network.scales())]
 
     def step(self) -> None:
         """Follow the gradient. One that is not finite changes nothing."""

@@ -98,7 +98,9 @@ class Replicas:
         parts.append(torch.tensor([decisions, decisions == 0], dtype=torch.float32))
         total = self._sum(torch.cat(parts))
         everyones, halted = total[-2:].tolist()
+        if halted:
+            return 0
         means = torch.split(total[:-2].div_(self.count), [len(part) for part in parts[:-1]])
         for gradient, mean in zip(gradients, means, strict=True):
             gradient.copy_(mean.view(gradient.shape))
-        return 0 if halted else int(everyones)
+        return int(everyones)

@@ -1,5 +1,6 @@
 """Runs of the A2C service: a policy that learns from its trials, or one that only plays."""
 
+import contextlib
 import hashlib
 import itertools
 import math
@@ -17,7 +18,7 @@ from scrimmage.learning.rollout import Rollout
 from scrimmage.learning.tick import Tick
 from scrimmage.protocol.actor import Actor
 from scrimmage.protocol.pb.campaign_pb2 import Meeting, PlayerConfig, RunSettings
-from scrimmage.protocol.runs import Question, Run
+from scrimmage.protocol.runs import Question, ReplicaLostError, Run
 from scrimmage.settings.campaign import Campaign
 
 from . import threads
@@ -161,8 +162,16 @@ class LearningRun(_SeatedRun):
 
     def _update(self) -> None:
         if self._is_due():
-            with threads.updating(self._campaign):
-                self._learn()
+            try:
+                with threads.updating(self._campaign):
+                    self._learn()
+            except ReplicaLostError:
+                self._finished = True
+                raise
+            except Exception:
+                with contextlib.suppress(ReplicaLostError):
+                    self._release_replicas()
+                raise
 
     def _learn(self) -> None:
         learner = self._learner
@@ -191,10 +200,15 @@ class LearningRun(_SeatedRun):
     def meet(self, entries: Mapping[str, bytes]) -> Meeting:
         return self._replicas.meet(entries) if self._replicas else super().meet(entries)
 
-    def settle(self) -> str:
-        if self._replicas and not self._finished and not self.failure:
+    def _release_replicas(self) -> None:
+        """They wait for this one in their next step."""
+        if self._replicas and not self._finished:
             self._finished = True
             self._replicas.average([torch.zeros_like(tensor) for tensor in self._learner.shared()], 0)
+
+    def settle(self) -> str:
+        super().settle()
+        self._release_replicas()
         return hashlib.sha256(b"".join(w.tobytes() for w in weights(self._learner.network).values())).hexdigest()[:16]
 
     def tensors(self) -> Tensors:

@@ -1,9 +1,11 @@
 """The same seed, settings and number of workers give the same weights."""
 
 import json
+import os
+import sys
 
 import pytest
-from support import finish, launch
+from support import Stack, finish, launch
 
 from scrimmage import checkpoint
 from scrimmage.bloodbowl.campaign import BloodBowlCampaign
@@ -69,3 +71,48 @@ def test_workers_together_play_the_campaigns_games(trials, games):
 @pytest.mark.parametrize("name", ["rps", "botbowl-11-tutorial"])
 def test_some_campaigns_have_one_worker_on_any_machine(name):
     assert sizing.for_training(load(name)) == 1
+
+
+NOISY = """
+import os, torch, scrimmage
+
+@scrimmage.register.network("noisy")
+class Noisy(torch.nn.Module):
+    def __init__(self, inputs, settings):
+        super().__init__()
+        layers = torch.nn.Linear(inputs.vector, 8), torch.nn.BatchNorm1d(8), torch.nn.Dropout(0.5)
+        self.net = torch.nn.Sequential(*layers, torch.nn.Linear(8, inputs.outputs + 1))
+
+    def forward(self, batch):
+        if self.training and os.environ.get("FAILING_CPU") == str(max(os.sched_getaffinity(0))):
+            raise ValueError("only here")
+        both = self.net(batch.vector)
+        return both[:, 1:], both[:, 0]
+"""
+
+
+def noisy(folder, run, **env):
+    (folder / "noisy.py").write_text(NOISY)
+    options = ("--set", "learner.network=noisy", "--set", "games_per_trial=32", "--set", "evaluation.games=0")
+    arguments = ("gymnasium:CartPole-v1", "--plugin", "noisy.py", "--steps", 7000, "--out", run, *options, "--json")
+    return launch("train", *arguments, cwd=folder, env={"SCRIMMAGE_CORES": "2", **env})
+
+
+@pytest.mark.skipif(Deployment().cores < 2, reason="needs two cores")
+def test_dropout_and_batch_statistics_repeat_and_agree_between_workers(tmp_path):
+    first, second = (json.loads(finish(one)[0])["weights"] for one in [noisy(tmp_path, run) for run in "ab"])
+    assert first == second == 2 * first[:1]
+
+
+@pytest.mark.skipif(sys.platform != "linux" or Deployment().cores < 2, reason="needs two cores to pin workers to")
+def test_a_failure_in_one_worker_ends_the_command_at_once(tmp_path):
+    process = noisy(tmp_path, "run", FAILING_CPU=str(max(os.sched_getaffinity(0))))
+    assert "only here" in finish(process, status=1, seconds=90)[1]
+
+
+def test_replicas_share_a_limit_of_single_games(stack, tmp_path):
+    with Stack(tmp_path, ["a2c_agent"]) as second:
+        both = ",".join(f"127.0.0.1:{one['a2c_agent'].port}" for one in (stack, second))
+        changes = ("--set", "learner.algorithm=a2c", "--set", "games=41", "--set", "trials=2")
+        outcome = stack.json("train", "rps", "--out", tmp_path / "run", *changes, env={"A2C_AGENT_HOST": both})
+    assert outcome["games"] >= 41

@@ -13,6 +13,7 @@ from .base import Network
 from .flat import Flat
 from .plugged import Plugged
 from .scorers import Scorer, SetScorer
+from .seeding import seeded
 
 __all__ = ["Network", "build"]
 
@@ -41,8 +42,7 @@ def build(campaign: Campaign, inputs: Inputs, heavy_type: torch.dtype | None = N
     settings = campaign.learner
     assert isinstance(settings, ActorCritic)
     entry = plugins.find("network", settings.network, settings.service)
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(campaign.seed)
+    with seeded(campaign.seed, torch.device("cpu")):
         network: Network = Plugged(entry, inputs, settings) if entry.source else entry.function(inputs, settings)
     network.returns, network.heavy_type = ReturnScale() if settings.scale_returns else None, heavy_type
     return network

@@ -1,5 +1,7 @@
 """A plug-in's torch module as a network: batches become tensors, and its outputs are checked."""
 
+import contextlib
+import itertools
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -14,6 +16,7 @@ from scrimmage.settings.learners import ActorCritic
 
 from ..distributions import Options, like
 from .base import Network
+from .seeding import seeded
 
 
 class OptionTensors(NamedTuple):
@@ -45,6 +48,7 @@ class Plugged(Network):
         if not any(one.requires_grad for one in module.parameters()):
             raise entry.fault("has no parameters to learn")
         self.module, self.critic = module, nn.Identity()
+        self._seeds = itertools.count(int(torch.randint(2**62, ())))  # of each pass that learns, for dropout
         self.register_buffer("_like", torch.zeros(()), persistent=False)  # the device and the type of its inputs
         if isinstance(inputs, Spaces):
             self.take_spaces(inputs, settings)
@@ -74,7 +78,8 @@ class Plugged(Network):
         tensors, shape = self._tensors(batch, self.get_buffer("_like"))
         if self.module.training != torch.is_grad_enabled():  # no dropout and no batch statistics while acting
             self.module.train(torch.is_grad_enabled())
-        with self._entry.blamed():
+        drawing = seeded(next(self._seeds), tensors[0].device) if self.module.training else contextlib.nullcontext()
+        with self._entry.blamed(), drawing:
             given = self.module(tensors)
         if not (isinstance(given, tuple | list) and len(given) == 2 and all(isinstance(one, Tensor) for one in given)):
             raise self._entry.fault("must return two tensors: the policy's outputs, and the values")

@@ -97,7 +97,7 @@ async def enlist(
     missing = [service for service in needed if not found[service]]
     fleet.compile_seconds += await compile_once() if missing and (not game or find(game).compiled) else 0.0
     cores = fleet.deployment.cores
-    fleet.workers = count = 1 if used else min(workers, cores)
+    fleet.workers = count = 1 if used else min(workers, cores, sizing.MAX_WORKERS)
     places = [Place(cores // count, sizing.cpus(worker, count)) for worker in range(count)]
     async with running(missing, private=True, game=game, places=places) as children:
         for child in children:

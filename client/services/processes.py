@@ -7,6 +7,7 @@ import hashlib
 import importlib.util
 import os
 import re
+import resource
 import subprocess
 import sys
 import tempfile
@@ -29,6 +30,7 @@ from .forks import MAX_LINE_BYTES, Forked, Order, launched
 START_SECONDS = 300
 COMPILE_SECONDS = 900
 STOP_SECONDS = 3
+FILES_PER_SERVICE = 32  # its pipes and connections, with room to spare
 FIRST_BACK_OFF_SECONDS, LAST_BACK_OFF_SECONDS = 0.25, 10.0
 STEADY_SECONDS = 30  # a service that lived this long starts its back-off afresh
 
@@ -212,6 +214,12 @@ class Child:
             await process.wait()
 
 
+def _allow_files(count: int) -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < count:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (count if hard < 0 else min(count, hard), hard))
+
+
 async def _fork(children: Sequence[Child], processes: AsyncIterator[Forked]) -> None:
     try:
         async with clock.timeout(START_SECONDS):
@@ -227,6 +235,7 @@ async def running(
 ) -> AsyncIterator[list[Child]]:
     """Start an instance of each service in each place, and keep them up until the block ends."""
     children = [Child(service, private, game, place) for place in places for service in services]
+    _allow_files(FILES_PER_SERVICE * len(children))
     async with contextlib.AsyncExitStack() as stack:
         try:
             if private and children and sys.platform == "linux":  # macOS's own libraries may not survive a fork

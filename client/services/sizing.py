@@ -9,6 +9,7 @@ from scrimmage.settings.learners import ActorCritic
 
 # With fewer games than these, a worker spends most of its time on carrying their ticks.
 TRAINING_GAMES, EVALUATION_GAMES = 32, 64
+MAX_WORKERS = 64
 
 
 def for_training(campaign: Campaign) -> int:

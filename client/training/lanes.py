@@ -34,13 +34,15 @@ class Layout(NamedTuple):
     share: Campaign  # of each replica
     lanes: int  # of all of them, which take them in turn
     games: int  # still to be played, or 0 for no limit
+    trials: float  # to be played, where each is one game and one learner has them all.
 
     @classmethod
     def of(cls, share: Campaign, fleet: Fleet, played: int) -> "Layout":
         """Each replica gets as many lanes, and each environment at least one."""
         replicas, environments = (len(fleet.addresses[one]) for one in (share.learner.service, Service.ENVIRONMENT))
         lanes, games = replicas * max(share.trials, math.ceil(environments / replicas)), max(0, share.games - played)
-        return cls(share, min(lanes, games) if games and not kind_of(share).batched else lanes, games)
+        trials = games if games and replicas == 1 and not kind_of(share).batched else math.inf
+        return cls(share, int(min(lanes, trials)), games, trials)
 
 
 class Lanes:
@@ -99,14 +101,13 @@ class Lanes:
         return seat
 
     async def _play(self, lane: int, opponent: Seating | None, sizes: set[int | None]) -> None:
-        (share, lanes, games), (place, rank) = self._layout, divmod(lane, len(self._replicas))
+        (share, lanes, _, end), (place, rank) = self._layout, divmod(lane, len(self._replicas))
         replica, steps, form, numbers = (
             self._replicas[rank],
             self._first_step,
             Form(lanes),
             itertools.count(lane, lanes),
         )
-        end = games if games and not self._kind.batched else math.inf
         for trial in itertools.takewhile(lambda trial: trial < end, itertools.count(lane, lanes)):
             rules, rival = self._kind.rules_at(share, steps), self._league.draw(trial, steps, form)
             sizes.add(self._kind.size(rules))

@@ -134,7 +134,6 @@ class LearnerService(LearnerServicer):
 
     async def Halt(self, request: pb.Handle, context: Context) -> pb.Progress:
         run = await self._find(request.run, context)
-        run.halted = True
         try:
             fingerprint = await run.call(run.settle)
         except ReplicaLostError as error:

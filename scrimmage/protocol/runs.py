@@ -119,7 +119,7 @@ class Run(ABC):
     def count(self, question: Question) -> None:
         """Call for each tick, in order."""
         if lane := question.lane:
-            if len(question.tick.returns):
+            if len(question.tick.returns) and not lane.seat:
                 self.goals.note(question.tick.returns, not lane.unrated)
             if question.last:
                 self.lane_steps[lane.number] = self.steps
@@ -147,7 +147,8 @@ class Run(ABC):
         return self.tensors() | bundle(held)
 
     def settle(self) -> str:
-        """Called once halted. Returns a digest of the weights, if replicas share them."""
+        """Halt, behind all the learning that is due. Returns a digest of the weights, if replicas share them."""
+        self.halted = True
         return ""
 
     def meet(self, entries: Mapping[str, bytes]) -> pb.Meeting:
