@@ -83,9 +83,10 @@ build() {
   else
     "$python" -m venv --clear "$venv"
   fi
+  # Python then compiles only the modules that are imported, unless it has been told to keep none.
+  [ -n "${PYTHONDONTWRITEBYTECODE:-}" ] || export PIP_COMPILE=0
   install_torch >&2
   pip install --constraint "$root/constraints.txt" --editable "$root${1:+[$1]}" >&2
-  "$venv/bin/scrimmage" compile
   wanted | tee "$venv/.built${1:+-$1}" > "$venv/.built"
 }
 
@@ -98,7 +99,7 @@ command=${1:-commands}
 [ $# -eq 0 ] || shift
 case $command in
   commands | help | -h | --help) commands; exit ;;
-  build) build; exit ;;
+  build) build; exec "$venv/bin/scrimmage" compile ;;
   sdk_build) check_python; PYTHON=$python exec "$root/examples/cogment_sdk/build.sh" ;;
   test | lint) ensure_built dev ;;
   bench) ensure_built bench ;;

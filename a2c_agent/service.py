@@ -17,11 +17,11 @@ from scrimmage.settings.learners import ActorCritic
 from .runs import FrozenRun, LearningRun
 
 
-def _warm_up(game: str) -> None:
+def _warm_up(game: str, encoder: str) -> None:
     """Load the compiled code now, so that the first trial does not wait for it."""
     kind = find(game)
     for campaign in kind.examples():
-        if isinstance(kind.encoder(campaign).inputs, Layers):
+        if encoder in ("", kind.encoder_name(campaign)) and isinstance(kind.encoder(campaign).inputs, Layers):
             from .networks import sparse
 
             sparse.warm_up()
@@ -41,6 +41,7 @@ def install(host: Host) -> None:
         return LearningRun(campaign, settings, tensors, Replicas(settings, host.deployment, timeout))
 
     torch.set_num_threads(1)
-    for game in host.games if host.is_shared else ():
-        _warm_up(game)
+    if host.encoders is not None:
+        for game in host.games:
+            _warm_up(game, host.encoders)
     serve_actor(host, "a2c_agent", dict.fromkeys(ACTOR_CLASSES, LearnerService(host, open_run).actor))

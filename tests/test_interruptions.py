@@ -39,7 +39,7 @@ def test_an_error_that_cannot_be_written_keeps_its_status(tmp_path):
 def test_a_stop_during_the_first_compile_is_prompt_and_leaves_nothing(arguments, number, tmp_path):
     process = launch(*arguments, cwd=tmp_path, env={"NUMBA_CACHE_DIR": str(tmp_path / "cache")})
     client = psutil.Process(process.pid)
-    wait_until(lambda: len(client.children()) == 4, what="the compilers")
+    wait_until(lambda: len(client.children()) >= 2, what="the compilers")
     compilers = client.children()
     process.send_signal(number)
     assert "Compiling the engine" in finish(process, status=130, seconds=10)[1]

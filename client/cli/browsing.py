@@ -38,6 +38,7 @@ def web(port: int, runs: Path, abandon_minutes: float, bind: str) -> None:
 @click.option(
     "--out", type=click.Path(dir_okay=False, path_type=Path), metavar="FILE", help="[default: the replay's name, here]"
 )
+@plugin_option
 def gif(replay: Path, start: int, end: int | None, out: Path | None) -> None:
     """Draw a replay as an animated GIF."""
     from scrimmage.games.registry import find

@@ -18,7 +18,8 @@ def services(names: tuple[str, ...]) -> None:
 
     from scrimmage.settings.deployment import Service, load_deployment, services_named
 
-    from ..services.processes import compile_once, running
+    from ..services.compiling import compile_once
+    from ..services.processes import running
     from ..signals import run_until_stopped
 
     services = services_named(names)
@@ -49,7 +50,7 @@ def health(names: tuple[str, ...]) -> None:
 @click.command("compile")
 def compile_engine() -> None:
     """Compile the engine now, instead of on first use, and repair its cache."""
-    from ..services.processes import compile_all
+    from ..services.compiling import compile_all
     from ..signals import run_until_stopped
 
     run_until_stopped(compile_all())

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Collection
 
 from scrimmage.settings.deployment import Service, load_deployment
 
-from ..services.fleet import Fleet, enlist
+from ..services.fleet import Fleet, Needs, enlist
 
 RUNS_PER_LEARNER = 3  # that is not on a core of its own, so that each service has a tick to work on
 _LEARNERS = (Service.A2C_AGENT, Service.DQN_AGENT)
@@ -25,7 +25,7 @@ async def opened(
     """A worker for each run that trains at once: `jobs`, or as many as fill the machine or the configured hosts."""
     async with (
         contextlib.aclosing(Fleet(load_deployment(), {})) as fleet,
-        enlist(fleet, services, game, max(1, min(runs, jobs or runs))),
+        enlist(fleet, services, game, Needs(max(1, min(runs, jobs or runs)))),
     ):
         learners = max(len(fleet.addresses.get(service, ())) for service in _LEARNERS)
         fill = fleet.workers if fleet.workers > 1 else RUNS_PER_LEARNER * learners

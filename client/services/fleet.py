@@ -3,8 +3,9 @@
 import asyncio
 import contextlib
 import itertools
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import grpc
 
@@ -15,12 +16,23 @@ from scrimmage.settings.deployment import LOOPBACK, Address, Deployment, Service
 
 from ..console import note
 from . import sizing
+from .compiling import compile_once
 from .health import BUSY, why_silent
 from .liveness import Peer
 from .offers import check_versions
-from .processes import Place, compile_once, running
+from .processes import Place, running
 
 ANSWER_SECONDS = 15  # for a service that is still loading, or on a host that is still starting
+
+
+class Needs(NamedTuple):
+    """Of the services that a command starts."""
+
+    workers: int = 1  # the most that are of use
+    encoders: Sequence[str] = ("",)  # of its networks, where "" is any
+
+
+ANY = Needs()
 
 
 @dataclass
@@ -81,11 +93,11 @@ def _check_reach(addresses: dict[Service, list[Address]]) -> None:
 
 @contextlib.asynccontextmanager
 async def enlist(
-    fleet: Fleet, services: Iterable[Service], game: str | None = None, workers: int = 1
+    fleet: Fleet, services: Iterable[Service], game: str | None = None, needs: Needs = ANY
 ) -> AsyncIterator[None]:
     """Add those that the fleet lacks of these services, an environment and an orchestrator.
 
-    Any that are started for one kind of game load only that. If none is running, it starts up to so many `workers`.
+    Any that are started for one kind of game load only that. If none is running, it starts several workers.
     """
     wanted = dict.fromkeys([*services, Service.ENVIRONMENT, Service.ORCHESTRATOR])
     needed = [service for service in wanted if service not in fleet.addresses]
@@ -95,9 +107,9 @@ async def enlist(
         note(f"Using the running {', '.join(used)}")
     await check_versions(fleet.deployment, found)
     missing = [service for service in needed if not found[service]]
-    fleet.compile_seconds += await compile_once() if missing and (not game or find(game).compiled) else 0.0
+    fleet.compile_seconds += await compile_once(missing, needs.encoders) if not game or find(game).compiled else 0.0
     cores = fleet.deployment.cores
-    fleet.workers = count = 1 if used else min(workers, cores, sizing.MAX_WORKERS)
+    fleet.workers = count = 1 if used else min(needs.workers, cores, sizing.MAX_WORKERS)
     places = [Place(cores // count, sizing.cpus(worker, count)) for worker in range(count)]
     async with running(missing, private=True, game=game, places=places) as children:
         for child in children:
@@ -108,8 +120,8 @@ async def enlist(
 
 @contextlib.asynccontextmanager
 async def assemble(
-    deployment: Deployment, services: Iterable[Service], game: str, workers: int
+    deployment: Deployment, services: Iterable[Service], game: str, needs: Needs
 ) -> AsyncIterator[Fleet]:
     fleet = Fleet(deployment, {})
-    async with enlist(fleet, services, game, workers), contextlib.aclosing(fleet):
+    async with enlist(fleet, services, game, needs), contextlib.aclosing(fleet):
         yield fleet

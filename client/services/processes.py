@@ -3,21 +3,16 @@
 import asyncio
 import collections
 import contextlib
-import hashlib
-import importlib.util
 import os
 import re
 import resource
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import AsyncIterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from scrimmage import plugins
-from scrimmage.compiled import cache_folder
 from scrimmage.errors import InputError, ScrimmageError
 from scrimmage.protocol.serving import SHORT_SPIN
 from scrimmage.settings.deployment import LOOPBACK, Service
@@ -28,7 +23,6 @@ from ..tasks import background, together
 from .forks import MAX_LINE_BYTES, Forked, Order, launched
 
 START_SECONDS = 300
-COMPILE_SECONDS = 900
 STOP_SECONDS = 3
 FILES_PER_SERVICE = 32  # its pipes and connections, with room to spare
 FIRST_BACK_OFF_SECONDS, LAST_BACK_OFF_SECONDS = 0.25, 10.0
@@ -41,75 +35,10 @@ _KEEP_HEAP = {
     "MALLOC_ARENA_MAX": "1",
 }
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}  # NumPy does no algebra here, and each thread costs memory
-_COMPILED = (Service.ENVIRONMENT, Service.A2C_AGENT, Service.HEURISTIC_AGENT, Service.RANDOM_AGENT)
 
 
-def _command(service: Service, *options: str) -> list[str]:
+def command(service: Service, *options: str) -> list[str]:
     return [sys.executable, "-P", "-m", f"scrimmage.{service}", *options]  # -P: a checkout must not shadow the package
-
-
-def _compiled_marker() -> Path:
-    """Says that the services' kernels, as their sources now stand, have been compiled. It only spares the check."""
-    specs = map(importlib.util.find_spec, ("scrimmage", *(f"scrimmage.{service}" for service in _COMPILED)))
-    folders = [Path(spec.origin).parent for spec in specs if spec and spec.origin]
-    sources = {path.read_bytes() for folder in folders for path in folder.rglob("*.py")}
-    digest = hashlib.sha256(b"".join(sorted(source for source in sources if b"scrimmage.compiled" in source)))
-    return cache_folder() / f"compiled-{digest.hexdigest()[:16]}"
-
-
-async def _compile(service: Service) -> None:
-    process = await asyncio.create_subprocess_exec(
-        *_command(service, "--compile", "--supervised"),
-        stdin=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        start_new_session=True,  # Ctrl-C is for the client, which ends it
-    )
-    assert process.stderr
-    try:
-        errors = await process.stderr.read()
-        if await process.wait():
-            raise ScrimmageError(f"compiling failed: {errors.decode(errors='replace').strip()[-2000:]}")
-    finally:
-        with contextlib.suppress(ProcessLookupError):
-            process.kill()
-        await process.wait()
-
-
-def _check_writable(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise InputError(
-            f"compiled code cannot be kept in {folder} ({error.strerror}); set NUMBA_CACHE_DIR to a writable folder"
-        ) from None
-
-
-async def compile_all() -> None:
-    """Compile whichever of the services' kernels are missing from the cache, or damaged."""
-    _check_writable(cache_folder())
-    marker = _compiled_marker()
-    if not marker.exists():
-        note("Compiling the engine. This happens once, and takes up to a minute.")
-    try:
-        async with background(map(_compile, _COMPILED)) as compilers, clock.timeout(COMPILE_SECONDS):
-            for compiler in compilers:
-                await compiler
-    except TimeoutError:
-        raise ScrimmageError(f"compiling took more than {COMPILE_SECONDS} s") from None
-    marker.touch()
-
-
-async def compile_once() -> float:
-    """Compile the engine, unless that has been done. Returns the seconds it took."""
-    began = time.monotonic()
-    if _compiled_marker().exists():
-        return 0.0
-    try:
-        await compile_all()
-    except InputError as error:
-        note(f"Each service compiles as it starts, because {error}.")
-    return time.monotonic() - began
 
 
 def _variables() -> dict[str, str]:
@@ -152,7 +81,7 @@ class Child:
         order = self.order
         await self.adopt(
             await asyncio.create_subprocess_exec(
-                *_command(self.service, *order.options),
+                *command(self.service, *order.options),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,

@@ -17,7 +17,7 @@ from ..runs import references
 from ..runs.folder import RunFolder, claim
 from ..services import sizing
 from ..services.faults import Patience
-from ..services.fleet import Fleet
+from ..services.fleet import Fleet, Needs
 from ..services.liveness import Timeouts
 from ..tasks import before
 from ..trials.arena import Arena, open_arena
@@ -112,8 +112,9 @@ async def _arena(campaign: Campaign, opponents: Sequence[Player], fleet: Fleet |
         async with arena.attended():
             yield arena
     else:
-        workers = sizing.for_training(campaign)
-        async with open_arena(load_deployment(), campaign, services(campaign, opponents), workers) as arena:
+        policies = [campaign, *(player.saved.campaign for player in opponents if player.saved)]
+        needs = Needs(sizing.for_training(campaign), [kind_of(one).encoder_name(one) for one in policies])
+        async with open_arena(load_deployment(), campaign, services(campaign, opponents), needs) as arena:
             yield arena
 
 

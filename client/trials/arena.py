@@ -28,7 +28,7 @@ from scrimmage.settings.deployment import Address, Deployment, Service
 from .. import clock
 from ..console import note
 from ..services.faults import RETRY_SECONDS, OutageError, Patience, calling
-from ..services.fleet import Fleet, assemble
+from ..services.fleet import ANY, Fleet, Needs, assemble
 from ..services.liveness import QUIET_SECONDS, Peer, Timeouts
 from ..tasks import background, together
 from .params import trial_params
@@ -274,10 +274,10 @@ class Arena:
 
 @contextlib.asynccontextmanager
 async def open_arena(
-    deployment: Deployment, rules: Campaign, services: Iterable[Service | None], workers: int = 1
+    deployment: Deployment, rules: Campaign, services: Iterable[Service | None], needs: Needs = ANY
 ) -> AsyncIterator[Arena]:
-    """An arena on these services, an environment and an orchestrator, started if need be as up to so many workers."""
-    async with assemble(deployment, filter(None, services), kind_of(rules).name, workers) as fleet:
+    """An arena on these services, an environment and an orchestrator, started if need be."""
+    async with assemble(deployment, filter(None, services), kind_of(rules).name, needs) as fleet:
         arena = Arena(fleet, Timeouts.of(rules), Patience(rules.patience_seconds))
         async with arena.attended():
             yield arena

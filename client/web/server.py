@@ -12,7 +12,7 @@ import uvicorn
 from scrimmage.errors import InputError, ScrimmageError
 from scrimmage.settings.deployment import LOOPBACK, Deployment, load_deployment
 
-from ..services.processes import compile_once
+from ..services.compiling import compile_once
 from ..signals import run_until_stopped
 from ..tasks import background
 from .app import create_app

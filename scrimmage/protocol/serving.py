@@ -43,7 +43,7 @@ class Host:
     registry: prometheus_client.CollectorRegistry
     deployment: Deployment
     games: Sequence[str] = ()  # the kinds to load at once. It serves the others too, and loads them when asked to.
-    is_shared: bool = True  # so that it is to be ready for any campaign of those
+    encoders: str | None = ""  # of those games, that a learner loads at once: all, the one of this name, or None
 
 
 class Introspection:
@@ -93,9 +93,9 @@ async def _serve(service: Service, install: Callable[[Host], None], options: arg
     prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
     registry = prometheus_client.CollectorRegistry()
     if options.compile:
-        install(Host(new_server(), registry, Deployment(), list(KINDS)))
+        install(Host(new_server(), registry, Deployment(), list(KINDS), options.encoder))
         return
-    host = Host(new_server(), registry, load_deployment(), options.game or list(KINDS), not options.game)
+    host = Host(new_server(), registry, load_deployment(), options.game or list(KINDS), None if options.game else "")
     prometheus_client.ProcessCollector(registry=registry)
     loop = asyncio.get_running_loop()
     tasks = prometheus_client.Gauge("scrimmage_asyncio_tasks", "Tasks on the event loop.", registry=registry)
@@ -131,6 +131,7 @@ def main(service: Service, install: Callable[[Host], None]) -> None:
     parser = argparse.ArgumentParser(prog=f"python -m scrimmage.{service}")
     parser.add_argument("--supervised", action="store_true", help="exit when standard input closes")
     parser.add_argument("--compile", action="store_true", help="compile and cache the service's code, then exit")
+    parser.add_argument("--encoder", default="", help="compile no other encoder than this")
     parser.add_argument("--game", action="append", choices=KINDS, help="load only this kind of game at the start")
     options = parser.parse_args()
     gc.disable()  # until it has loaded: a framework makes millions of objects, none of them garbage
