@@ -30,22 +30,27 @@ def _await_port(port: str) -> None:
     raise RuntimeError(f"no peer came up on port {port}")
 
 
-def _cogment(bench: Bench, mode: str, *arguments: int) -> list[float] | None:
-    """Start the peers afresh and run the controller."""
+def _cogment(bench: Bench, mode: str, *arguments: int, seed: int | None = None) -> list[float] | None:
+    """Start the peers afresh and run the controller. With a seed, they also report who wins."""
     if not (bench.cogment and bench.tutorial and bench.tutorial_python):
         return None
     folders = ["environment", "random_agent", *(["dqn_agent"] if mode == "dqn" else [])]
     ports = {f"{name.upper()}_PORT": str(_free_port()) for name in ["orchestrator", *folders]}
     commands = [shlex.split(bench.cogment.format(port=ports["ORCHESTRATOR_PORT"]))]
-    commands += [[str(bench.tutorial_python), str(bench.tutorial / name / "main.py")] for name in folders]
+    for folder in (bench.tutorial / name for name in folders):
+        script = [folder / "main.py"] if seed is None else [PEERS / "cogment_seeded.py", seed, folder]
+        commands.append([str(bench.tutorial_python), *map(str, script)])
+    outcomes = bench.folder / "outcomes"
+    outcomes.write_bytes(b"")
+    env = ports | {"OUTCOMES": str(outcomes)}
     with contextlib.ExitStack() as stack:
         for command in commands:
             quiet = subprocess.DEVNULL
-            process = stack.enter_context(subprocess.Popen(command, env=os.environ | ports, stdout=quiet, stderr=quiet))
+            process = stack.enter_context(subprocess.Popen(command, env=os.environ | env, stdout=quiet, stderr=quiet))
             stack.callback(process.kill)
         for port in ports.values():
             _await_port(port)
-        env = ports | {"PYTHONPATH": str(bench.tutorial / "client"), "DATALOG_PORT": str(_free_port())}
+        env |= {"PYTHONPATH": str(bench.tutorial / "client")}
         return list(bench.run([bench.tutorial_python, PEERS / "cogment_controller.py", mode, *arguments], env).json)
 
 
@@ -61,6 +66,20 @@ def trials(bench: Bench) -> Iterator[Figure]:
         )
 
 
+def _peer_dqn(bench: Bench) -> tuple[float | None, str]:
+    """The peer's median, in which a run that stopped short counts as the time it had, and how each seed went."""
+    runs = {seed: run for seed in SEEDS if (run := _cogment(bench, "dqn", seed=seed))}
+    if not runs:
+        return None, ""
+    median = statistics.median(seconds for seconds, *_ in runs.values())
+    each = ", ".join(
+        f"{seed} took {seconds:.1f} s" if reached else f"{seed} stopped at {share:.0%} ({games} games, {seconds:.0f} s)"
+        for seed, (seconds, games, share, reached) in runs.items()
+    )
+    exact = all(reached or seconds > median for seconds, _, _, reached in runs.values())
+    return median, f"; the peer's seeds: {each}" + ("" if exact else "; its median is a lower bound")
+
+
 def dqn(bench: Bench) -> Iterator[Figure]:
     ours = list[float]()
     for seed in SEEDS:
@@ -69,6 +88,6 @@ def dqn(bench: Bench) -> Iterator[Figure]:
         rows = read_rows(run)
         first_trial = rows[0]["seconds"] - rows[0]["steps"] / rows[0]["steps_per_second"]
         ours.append((first_winning(rows, 0.95, 100) or {"seconds": float("inf")})["seconds"] - first_trial)
-    peer, share = _cogment(bench, "dqn") or (None, 0)  # once, as it takes minutes
-    remark = f"{min(ours):.1f} to {max(ours):.1f}" + (f"; the peer stopped at {share:.0%}" if peer else "")
+    peer, peer_seeds = _peer_dqn(bench)
+    remark = f"{min(ours):.1f} to {max(ours):.1f}{peer_seeds}"
     yield at_most("DQN, first trial to 95% wins, median", statistics.median(ours), "s", 3, peer=peer, remark=remark)

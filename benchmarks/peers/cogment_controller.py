@@ -1,22 +1,34 @@
 """Drive the Cogment tutorial's services with its SDK, from its client folder: `rate AT_ONCE TRIALS`, or `dqn`.
 
-It prints the seconds that it took, and the share of the last trials that the DQN actor won.
+It prints the seconds that it took. `dqn` adds the games played, the share of the last ones that the DQN actor won, and
+whether that reached the goal. It reads the winners from the file that `cogment_seeded.py` writes.
 """
 
 import asyncio
 import collections
+import contextlib
 import importlib
+import json
 import os
 import sys
 import time
-from typing import Any
+from pathlib import Path
 
 WINDOW = 100
+GOAL = 0.95
 MOST_DQN_TRIALS = 1000  # the tutorial's campaign
+MOST_DQN_SECONDS = 60
 
 
 def endpoint(service: str) -> str:
     return f"grpc://127.0.0.1:{os.environ[service + '_PORT']}"
+
+
+def standing() -> tuple[int, float, bool]:
+    outcomes = Path(os.environ["OUTCOMES"]).read_bytes()
+    latest = outcomes[-WINDOW:]
+    share = sum(latest) / max(len(latest), 1)
+    return len(outcomes), share, len(latest) == WINDOW and share >= GOAL
 
 
 async def main(mode: str, at_once: int = 1, trials: int = MOST_DQN_TRIALS) -> None:
@@ -39,35 +51,29 @@ async def main(mode: str, at_once: int = 1, trials: int = MOST_DQN_TRIALS) -> No
         ],
     )
     ended: dict[str, asyncio.Event] = collections.defaultdict(asyncio.Event)
-    numbers, wins = iter(range(trials)), collections.deque[bool](maxlen=WINDOW)
+    numbers = iter(range(trials))
 
     async def watch() -> None:  # one watch for all trials, which is faster than the tutorial's one for each
         async for trial in controller.watch_trials(trial_state_filters=[cogment.TrialState.ENDED]):
             ended[trial.trial_id].set()
 
-    async def log(session: Any) -> None:  # the orchestrator forgets an ended trial's observations
-        session.start()
-        samples = [sample async for sample in session.all_samples()]
-        wins.append(samples[-1].get_observation("dqn_agent").observation.me.won_last)
-
     async def lane() -> None:
         for number in numbers:
             trial = await controller.start_trial(trial_id_requested=f"{os.getpid()}-{number}", trial_params=params)
             await ended[trial].wait()
-            if sum(wins) >= 0.95 * WINDOW:
+            if mode == "dqn" and standing()[-1]:
                 return
 
-    tasks = [asyncio.create_task(watch())]
-    if mode == "dqn":
-        params.datalog_endpoint = endpoint("DATALOG")
-        context.register_datalog(log)
-        served = cogment.ServedEndpoint(port=int(os.environ["DATALOG_PORT"]))
-        tasks.append(asyncio.create_task(context.serve_all_registered(served)))
-        await asyncio.sleep(1)
+    watching = asyncio.create_task(watch())
     began = time.perf_counter()
-    await asyncio.gather(*(lane() for _ in range(at_once)))
-    print([time.perf_counter() - began, sum(wins) / WINDOW], flush=True)
-    os._exit(0)  # the SDK's server does not stop when it is cancelled
+    with contextlib.suppress(asyncio.TimeoutError):
+        lanes = asyncio.gather(*(lane() for _ in range(at_once)))
+        await asyncio.wait_for(lanes, MOST_DQN_SECONDS if mode == "dqn" else None)
+    seconds = time.perf_counter() - began
+    if watching.done():
+        raise RuntimeError("the watch of the trials ended early") from watching.exception()
+    print(json.dumps([seconds, *(standing() if mode == "dqn" else ())]), flush=True)
+    os._exit(0)  # without waiting for the SDK's open streams
 
 
 if __name__ == "__main__":
