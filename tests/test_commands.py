@@ -126,6 +126,8 @@ def test_a_run_stored_in_format_2_opens(stack, name, figure, least, tmp_path):
     run = shutil.copytree(ROOT / "tests" / "stored" / "format-2" / name, tmp_path / name)
     before = rows(run)
     assert {Replay.read(path).game for path in run.glob("replays/*")} == {campaigns.of_run(run).game}
+    if name == "tictactoe":  # its own 20 games would leave the score to chance
+        (run / "campaign.toml").write_text((run / "campaign.toml").read_text().replace("games = 20\n", "games = 400\n"))
     resumed = stack.json("train", "--resume", run, "--steps", int(before[-1]["steps"]) + 1)
     assert rows(run)[: len(before)] == before
     assert resumed["evaluation"][figure] >= least
@@ -212,9 +214,9 @@ def test_services_restarts_a_dead_one_and_stops_on_ctrl_c(tmp_path):
 def test_ctrl_c_saves_the_run_and_leaves_no_process(tmp_path):
     process = launch("train", "botbowl-1", "--minutes", 5, "--out", "run", cwd=tmp_path)
     wait_until(lambda: rows(tmp_path / "run"))
-    children = psutil.Process(process.pid).children()
+    children = psutil.Process(process.pid).children(recursive=True)
     os.kill(process.pid, signal.SIGINT)
     assert "scrimmage train --resume run" in finish(process, status=130)[1]
     assert checkpoint.load(tmp_path / "run")[0].counters.steps == rows(tmp_path / "run")[-1]["steps"] > 0
-    assert len(children) == 4
+    assert len(children) >= 4
     assert not [child for child in children if child.is_running()]

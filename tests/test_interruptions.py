@@ -59,8 +59,9 @@ def test_a_stopped_private_service_ends_with_its_command(arguments, number, stat
     games, games_before = stack["environment"].metric, stack["environment"].metric("scrimmage_games_total")
     process = stack.launch(*arguments, "--game", "rps", "--games", 1_000_000, env={"ORCHESTRATOR_PORT": "0"})
     wait_until(lambda: games("scrimmage_games_total") > games_before)
-    (orchestrator,) = psutil.Process(process.pid).children()
-    orchestrator.suspend()
+    children = psutil.Process(process.pid).children(recursive=True)  # the orchestrator, and any launcher of it
+    for child in children:
+        child.suspend()
     process.send_signal(number)
     finish(process, status, seconds=10)
-    wait_until(lambda: not orchestrator.is_running() or orchestrator.status() == "zombie", 10)
+    wait_until(lambda: all(not child.is_running() or child.status() == "zombie" for child in children), 10)

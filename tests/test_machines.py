@@ -118,7 +118,8 @@ def test_two_environments_and_two_replicas_learn_one_policy_and_survive_what_the
 
     def advance(run):
         before = len(rows(run))
-        wait_until(lambda: len(rows(run)) > before + 2, what="progress")
+        wait_until(lambda: process.poll() is not None or len(rows(run)) > before + 2, what="progress")
+        assert process.poll() is None, process.stderr.read()
 
     target = services["env1"]
     probe = [
@@ -147,8 +148,10 @@ def test_two_environments_and_two_replicas_learn_one_policy_and_survive_what_the
     finish(process, status=130)
     assert rows(run)[-1]["steps"] > outcome["steps"]
 
+    settings = run / "campaign.toml"
+    settings.write_text(settings.read_text().replace("patience_seconds = 60.0", "patience_seconds = 2"))
     env["ENVIRONMENT_HOST"] = env["ENVIRONMENT_HOST"].split(",")[0]
-    process = client("train", "--resume", run, "--minutes", 10, "--set", "patience_seconds=2")
+    process = client("train", "--resume", run, "--minutes", 10)
     advance(run)
     services["learner"].kill()
     message = finish(process, status=1)[1].splitlines()[-1]

@@ -36,7 +36,7 @@ def test_an_evaluation_gives_up_on_an_actor_that_crashes_in_one_game(stack):
 
     def install(host):
         bot_actors("random")
-        serve_actor(host, "brittle", {BLOOD_BOWL.actor_class: lambda config: Brittle(choose, False, 0)})
+        serve_actor(host, "brittle", {BLOOD_BOWL.actor_class: lambda config: Brittle(choose, 0)})
 
     async def play():
         deployment = Deployment(**{key.lower(): value for key, value in stack.env.items()})

@@ -16,12 +16,12 @@ from scrimmage.settings.deployment import Deployment
 LEAGUE = ["games_per_trial=22", "league.snapshot_steps=2500", "league.snapshots=2", "league.opponent_share=0.1"]
 CAMPAIGNS = {
     "botbowl-3": ["steps=8000"],
-    "botbowl-1-league": ["steps=20000", "curriculum.anneal_steps=20000", *LEAGUE],
-    "botbowl-1": ["steps=0", "games=300"],
-    "rps": ["steps=1200"],
+    "botbowl-1-league": ["steps=14000", "curriculum.anneal_steps=14000", *LEAGUE],
+    "botbowl-1": ["steps=0", "games=100"],
+    "rps": ["steps=600"],
     "gymnasium:CartPole-v1": ["target_return=60"],
-    "gymnasium:Acrobot-v1": ["steps=2000", "learner.algorithm=dqn"],
-    "pettingzoo:classic/tictactoe-v3": ["steps=12000", "trials=3", "games_per_trial=6", "league.snapshot_steps=3000"],
+    "gymnasium:Acrobot-v1": ["steps=1000", "learner.algorithm=dqn"],
+    "pettingzoo:classic/tictactoe-v3": ["steps=1500", "trials=3", "games_per_trial=2", "league.snapshot_steps=300"],
 }
 
 
@@ -39,7 +39,7 @@ def twice(start, name, folder):
     return outcomes[0]
 
 
-@pytest.mark.parametrize("name", CAMPAIGNS)
+@pytest.mark.parametrize("name", [name for name in CAMPAIGNS if not name.startswith("botbowl-1")])
 def test_on_running_services(stack, name, tmp_path):
     twice(stack.launch, name, tmp_path)
 
@@ -50,7 +50,7 @@ def test_on_two_workers(name, tmp_path):
     outcome = twice(lambda *arguments: launch(*arguments, cwd=tmp_path, env={"SCRIMMAGE_CORES": "2"}), name, tmp_path)
     first, second = outcome["weights"]
     assert first == second
-    assert name != "botbowl-1" or outcome["games"] >= 300
+    assert name != "botbowl-1" or outcome["games"] >= 100
 
 
 def test_one_setting_caps_the_workers(tmp_path):

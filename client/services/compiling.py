@@ -16,7 +16,7 @@ from scrimmage.settings.deployment import Service
 
 from .. import clock
 from ..console import note
-from ..tasks import together
+from ..tasks import background
 from .processes import command
 
 COMPILE_SECONDS = 900
@@ -72,8 +72,9 @@ async def _do(jobs: Sequence[Job], stamp: str) -> None:
     if not all(_marker(stamp, *job).exists() for job in jobs):
         note("Compiling the engine. This happens once, and takes up to a minute.")
     try:
-        async with clock.timeout(COMPILE_SECONDS):
-            await together(_compile(*job) for job in jobs)
+        async with background(_compile(*job) for job in jobs) as compilers, clock.timeout(COMPILE_SECONDS):
+            for compiler in compilers:
+                await compiler
     except TimeoutError:
         raise ScrimmageError(f"compiling took more than {COMPILE_SECONDS} s") from None
     for job in jobs:

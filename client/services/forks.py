@@ -42,10 +42,8 @@ class Launch(BaseModel):
 
 
 class Forked:
-    def __init__(
-        self, output: asyncio.StreamReader, errors: asyncio.StreamReader, pid: int, fate: asyncio.StreamReader
-    ):
-        self.stdout, self.stderr, self._pid = output, errors, pid
+    def __init__(self, launcher: asyncio.subprocess.Process, pid: int, readers: Sequence[asyncio.StreamReader]) -> None:
+        self._launcher, self._pid, (self.stdout, self.stderr, fate) = launcher, pid, readers
         self._fate = asyncio.create_task(fate.readline())
 
     async def wait(self) -> int:
@@ -54,10 +52,12 @@ class Forked:
         return int(status or -signal.SIGKILL)
 
     def kill(self) -> None:
-        if self._pid and not (self._fate.done() and self._fate.result()):
+        pid, self._pid = self._pid, 0
+        if pid and not (self._fate.done() and self._fate.result()):
             with contextlib.suppress(ProcessLookupError):
-                os.kill(self._pid, signal.SIGKILL)
-            self._pid = 0
+                os.kill(pid, signal.SIGKILL)
+                if self._launcher.returncode is None:  # were it stopped, it would never tell of the end
+                    os.kill(self._launcher.pid, signal.SIGCONT)
 
     terminate = kill
 
@@ -94,10 +94,10 @@ async def launched(
             )
 
         async def processes() -> AsyncIterator[Forked]:
-            for (output, _), (errors, _), (fate, _) in pipes:
-                if not (pid := await fate.readline()):
+            for readers in ([reader for reader, _ in own] for own in pipes):
+                if not (pid := await readers[-1].readline()):
                     raise ScrimmageError(f"loading the services ended with status {await launcher.wait()}")
-                yield Forked(output, errors, int(pid), fate)
+                yield Forked(launcher, int(pid), readers)
 
         try:
             yield processes()

@@ -9,7 +9,6 @@ import importlib
 import os
 import runpy
 import sys
-import threading
 
 import numpy as np
 
@@ -55,7 +54,7 @@ def main() -> None:
         os.close(fork.pipes.output)
         os.close(fork.pipes.errors)
         os.write(fork.pipes.fate, b"%d\n" % pid)
-    threading.Thread(target=follow_parent, daemon=True).start()
+    follow_parent()
     while forks:
         pid, status = os.wait()
         if pid in forks:

@@ -82,11 +82,17 @@ def _bind(service: Service, host: Host) -> tuple[int, int]:
     return port, metrics_port
 
 
-def follow_parent() -> None:
-    """Standard input closes when the parent ends, however it ends."""
+def _exit_with_input() -> None:
     while os.read(sys.stdin.fileno(), 1024):
         pass
     os._exit(0)
+
+
+def follow_parent() -> None:
+    """Standard input closes when the parent ends, however it ends."""
+    if sys.platform == "linux":  # a stopped process must wake to see that
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGCONT))
+    threading.Thread(target=_exit_with_input, daemon=True).start()
 
 
 async def _serve(service: Service, install: Callable[[Host], None], options: argparse.Namespace) -> None:
@@ -144,9 +150,7 @@ def main(service: Service, install: Callable[[Host], None]) -> None:
         with contextlib.suppress(OSError):
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     if options.supervised:
-        if sys.platform == "linux":  # a stopped service must wake to see that its parent has gone
-            ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGCONT))
-        threading.Thread(target=follow_parent, daemon=True).start()
+        follow_parent()
     try:
         uvloop.run(_serve(service, install, options))
     except ScrimmageError as error:
