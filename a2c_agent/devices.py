@@ -6,8 +6,17 @@ import os
 import torch
 
 from scrimmage.errors import InputError
+from scrimmage.settings.learners import ActorCritic
+
+NARROW = 128
 
 log = logging.getLogger(__name__)
+
+
+def wanted_device(settings: ActorCritic) -> str:
+    """On a narrow dense network, a GPU would spend its time on launches and copies."""
+    is_small = settings.network in ("mlp", "scorer", "planner") and settings.hidden <= NARROW
+    return "cpu" if settings.device == "auto" and is_small else settings.device
 
 
 def _make_repeatable() -> None:

@@ -17,7 +17,7 @@ from scrimmage.settings.campaign import Campaign
 from scrimmage.settings.learners import ActorCritic
 
 from . import maths
-from .devices import choose_device
+from .devices import choose_device, wanted_device
 from .networks import build
 from .optimizer import Optimizer
 from .policy import Decided, load_weights, weights
@@ -41,11 +41,7 @@ class ActorCriticLearner:
         settings = campaign.learner
         assert isinstance(settings, ActorCritic)
         self._campaign, self.settings = campaign, settings
-        small = settings.device == "auto" and settings.network == "mlp"  # a GPU would spend its time on launches
-        self.device, self.encoder = (
-            choose_device("cpu" if small else settings.device),
-            kind_of(campaign).encoder(campaign),
-        )
+        self.device, self.encoder = choose_device(wanted_device(settings)), kind_of(campaign).encoder(campaign)
         self.network = build(campaign, self.encoder.inputs, _heavy_type(settings, self.device)).to(self.device)
         self.parameters: list[Tensor] = [one for one in self.network.parameters() if one.requires_grad]
         self._optimizer = Optimizer(self.parameters, settings.optimizer)

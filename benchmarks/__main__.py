@@ -28,6 +28,7 @@ ROWS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "throughput": training.throughput,
     "release": cores.release,
     "scaling": cores.scaling,
+    "costs": cores.costs,
     "league": cores.league,
     "tutorials": training.tutorials,
     "trials": rps.trials,

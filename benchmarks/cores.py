@@ -1,10 +1,16 @@
 """What a command makes of the machine's cores, beside release 0.1.0 and beside itself on fewer of them."""
 
+import dataclasses
 import os
 import statistics
+import tempfile
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
+
+from scrimmage.client.runs.campaigns import load
+from scrimmage.client.services import sizing
 
 from .harness import NO_EVALUATION, SCRIMMAGE, Bench, Figure, Finished, against_peer, at_most, read_rows
 
@@ -14,6 +20,7 @@ CAMPAIGNS = {  # with the steps to time, and how many times as fast as the relea
     "botbowl-11-league at size 11": (("botbowl-11-league", "--set", "curriculum.first_steps=0"), 400_000, 3),
 }
 STEADY_MINUTES = 0.3
+MODELLED = (2, 4, 16, 64)  # cores
 LEAGUE_SCORE, LEAGUE_GAMES, LEAGUE_MINUTES = 0.6, 1000, 20
 
 
@@ -26,8 +33,7 @@ def _train(bench: Bench, command: object, *arguments: object, cpus: Sequence[int
     return bench.run([command, "train", *arguments, "--seed", SEED, *NO_EVALUATION, "--json"], cpus=cpus)
 
 
-def steady(bench: Bench, cores: int, *arguments: object) -> Steady:
-    cpus = sorted(os.sched_getaffinity(0))[:cores]
+def steady(bench: Bench, cpus: Sequence[int], *arguments: object) -> Steady:
     done = _train(bench, SCRIMMAGE, *arguments, "--set", "steps=0", "--minutes", STEADY_MINUTES, cpus=cpus)
     _, first, *_, last, _ = read_rows(Path(done.json["run"]))
     return Steady((last["steps"] - first["steps"]) / (last["seconds"] - first["seconds"]), done)
@@ -82,15 +88,49 @@ def league(bench: Bench) -> Iterator[Figure]:
     yield Figure(f"League to a score of {LEAGUE_SCORE} against the heuristic", ours, "s", peer, "4x", met)
 
 
+def _apart(bench: Bench, name: str, campaign: Sequence[str], alone: float) -> Iterator[Figure]:
+    """What the machine's second core is worth: two commands that exchange nothing."""
+    benches = [dataclasses.replace(bench, folder=Path(tempfile.mkdtemp(dir=bench.folder))) for _ in range(2)]
+    if len(cpus := sorted(os.sched_getaffinity(0))) > 1:
+        with ThreadPoolExecutor() as pool:
+            both = pool.map(lambda own, cpu: steady(own, [cpu], *campaign).rate, benches, cpus)
+            yield Figure(f"{name}, two commands on a core each", sum(both), "steps/s", alone)
+
+
 def scaling(bench: Bench) -> Iterator[Figure]:
     """On 1, 2, 4 and more cores, as far as there are any. The peer is the same command on one."""
-    counts = [1 << power for power in range(len(os.sched_getaffinity(0)).bit_length())]
+    cpus = sorted(os.sched_getaffinity(0))
+    counts = [1 << power for power in range(len(cpus).bit_length())]
     for name, (campaign, _, _) in CAMPAIGNS.items():
-        one = steady(bench, 1, *campaign)
+        one = steady(bench, cpus[:1], *campaign)
         yield Figure(f"{name}, 1 core", one.rate, "steps/s", megabytes=one.done.megabytes, remark=one.done.shares)
+        yield from _apart(bench, name, campaign, one.rate)
         for cores in counts[1:]:
-            rate, done = steady(bench, cores, *campaign)
+            rate, done = steady(bench, cpus[:cores], *campaign)
             work, more = f"{name}, {cores} cores", {"megabytes": done.megabytes, "remark": done.shares}
             target = {2: 1.85, 16: 10}.get(cores)
             figure = against_peer(work, rate, "steps/s", one.rate, target or 0, **more)
             yield figure if target else figure._replace(target="", met=None)
+
+
+def costs(bench: Bench) -> Iterator[Figure]:
+    """One worker's time for an update, as a fixed part and a part for each game, and what that gives on more cores.
+
+    It is timed on one core with the share of the games that it would have among so many workers. Workers wait for the
+    slowest and add up their gradients, which this leaves out, so the model is an upper bound.
+    """
+    cpu = sorted(os.sched_getaffinity(0))[:1]
+    for name, (arguments, _, _) in CAMPAIGNS.items():
+        campaign, games, seconds = load(arguments[0]), list[int](), list[float]()
+        for workers in MODELLED[:3]:
+            games.append(campaign.trials * campaign.games_per_trial // workers)
+            share = ("--set", "trials=1", "--set", f"games_per_trial={games[-1]}")
+            seconds.append(games[-1] * campaign.learner.steps_per_update / steady(bench, cpu, *arguments, *share).rate)
+        each, fixed = statistics.linear_regression(games, seconds)
+        remark = f"{1e3 * fixed:.1f} ms + {1e6 * each:.0f} us a game, from " + ", ".join(
+            f"{1e3 * s:.1f}" for s in seconds
+        )
+        for cores in MODELLED:
+            workers = min(cores, sizing.for_training(campaign))
+            rate = campaign.batch / (fixed + each * campaign.trials * campaign.games_per_trial / workers)
+            yield Figure(f"{name}, modelled on {cores} cores", rate, "steps/s", remark=remark)

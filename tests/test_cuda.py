@@ -16,7 +16,7 @@ def on(device, name, tensors):
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 @pytest.mark.parametrize("name", ["scorer", "planner", "cnn"])
 def test_a_gpu_is_taken_learns_as_the_cpu_does_and_hands_its_run_back(name):
-    gpu, cpu = on("auto", name, {}), on("cpu", name, {})
+    gpu, cpu = on("auto" if name == "cnn" else "cuda", name, {}), on("cpu", name, {})
     minibatch = minibatches(gpu, CAMPAIGNS[name].size, 0)[0]
     assert gpu.device.type == "cuda"
     losses = ([one.item() for one in learner.backward(minibatch)] for learner in (gpu, cpu))

@@ -1,8 +1,9 @@
 import pytest
 import torch
 
-from scrimmage.a2c_agent.devices import choose_device
+from scrimmage.a2c_agent.devices import choose_device, wanted_device
 from scrimmage.errors import InputError
+from scrimmage.settings.learners import ActorCritic
 
 
 @pytest.fixture
@@ -22,3 +23,16 @@ def test_a_gpu_that_the_build_has_no_kernels_for_means_the_cpu(gpu_without_kerne
 def test_asking_for_such_a_gpu_names_the_cause(gpu_without_kernels):
     with pytest.raises(InputError, match=r"cannot use the learner's GPU: CUDA error: no kernel image .* device$"):
         choose_device("cuda")
+
+
+@pytest.mark.parametrize(
+    ("settings", "wanted"),
+    [
+        ({"network": "planner", "hidden": 48}, "cpu"),
+        ({"network": "planner", "hidden": 512}, "auto"),
+        ({"network": "cnn"}, "auto"),
+        ({"network": "mlp", "device": "cuda"}, "cuda"),
+    ],
+)
+def test_a_narrow_dense_network_stays_on_the_cpu_unless_told(settings, wanted):
+    assert wanted_device(ActorCritic(**settings)) == wanted

@@ -53,6 +53,12 @@ def _blood_bowl(size: int, steps: dict[int, int]) -> Values:
     return {"game": "bloodbowl", "size": size, "steps": steps[size]}
 
 
+def _against_random(size: int) -> Values:
+    """On the full pitch, fewer and fuller ticks learn as much from an update."""
+    wide = {"games_per_trial": 256, "learner": {"steps_per_update": 3}}
+    return _blood_bowl(size, _STEPS) | (wide if size == 11 else {})
+
+
 def _league(size: int) -> Values:
     steps = _LEAGUE_STEPS[size]
     return _blood_bowl(size, _LEAGUE_STEPS) | {
@@ -81,7 +87,7 @@ def _league(size: int) -> Values:
 BUILT_IN: dict[str, tuple[str, Values]] = {  # by name: a description, and the keys
     "rps": ("DQN against the heuristic player", _RPS | {"steps": 6000, "trials": 32}),
     "rps-tutorial": ("the DQN tutorial's network and settings, 1,000 trials", _RPS | _DQN_TUTORIAL),
-    **{f"botbowl-{size}": (f"A2C against random, {size} a side", _blood_bowl(size, _STEPS)) for size in _STEPS},
+    **{f"botbowl-{size}": (f"A2C against random, {size} a side", _against_random(size)) for size in _STEPS},
     **{
         f"botbowl-{size}-league": (f"the champion's recipe: a league with the heuristic, {size} a side", _league(size))
         for size in _STEPS

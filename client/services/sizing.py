@@ -10,6 +10,7 @@ from scrimmage.settings.learners import ActorCritic
 # With fewer games than these, a worker spends most of its time on carrying their ticks.
 TRAINING_GAMES, EVALUATION_GAMES = 32, 64
 MAX_WORKERS = 64
+WORKERS_PER_GPU = 2  # more would each take a share of its memory, only to wait for their turn
 
 
 def for_training(campaign: Campaign) -> int:
@@ -26,7 +27,10 @@ def share(campaign: Campaign, workers: int) -> Campaign:
     """One worker's part of the games in progress. Together they learn from as many decisions an update as one would."""
     games = campaign.trials * campaign.games_per_trial / workers
     trials = max(campaign.trials // workers, math.ceil(games / MAX_GAMES_PER_TRIAL))
-    return campaign.model_copy(update={"trials": trials, "games_per_trial": round(games / trials)})
+    learner = campaign.learner
+    if isinstance(learner, ActorCritic) and learner.device == "auto" and workers > WORKERS_PER_GPU:
+        learner = learner.model_copy(update={"device": "cpu"})
+    return campaign.model_copy(update={"trials": trials, "games_per_trial": round(games / trials), "learner": learner})
 
 
 def cpus(worker: int, workers: int) -> list[int]:

@@ -70,7 +70,7 @@ class ActorCritic(Settings):
     value_coef: float = Field(default=0.5, ge=0, le=100)
     max_grad_norm: float = Field(default=0.5, gt=0, le=1e6)
     device: Annotated[Literal["auto", "cpu", "cuda"], AnyCase] = "auto"
-    """With "auto", takes a CUDA device if the learner's machine has one, unless the network is an "mlp"."""
+    """With "auto", takes a CUDA device if there is one, for a "cnn", a plug-in's network or over 128 hidden units."""
     precision: Annotated[Literal["auto", "float32"], AnyCase] = "auto"
     """With "auto", a "cnn" computes its largest layers in bfloat16 on a processor that has it."""
     threads: int = Field(default=0, ge=0, le=256)
