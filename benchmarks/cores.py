@@ -127,9 +127,8 @@ def costs(bench: Bench) -> Iterator[Figure]:
             share = ("--set", "trials=1", "--set", f"games_per_trial={games[-1]}")
             seconds.append(games[-1] * campaign.learner.steps_per_update / steady(bench, cpu, *arguments, *share).rate)
         each, fixed = statistics.linear_regression(games, seconds)
-        remark = f"{1e3 * fixed:.1f} ms + {1e6 * each:.0f} us a game, from " + ", ".join(
-            f"{1e3 * s:.1f}" for s in seconds
-        )
+        measured = ", ".join(f"{1e3 * one:.1f}" for one in seconds)
+        remark = f"{1e3 * fixed:.1f} ms + {1e6 * each:.0f} us a game, from {measured} ms"
         for cores in MODELLED:
             workers = min(cores, sizing.for_training(campaign))
             rate = campaign.batch / (fixed + each * campaign.trials * campaign.games_per_trial / workers)
