@@ -1,8 +1,6 @@
 """The same seed, settings and number of workers give the same weights."""
 
 import json
-import os
-import sys
 
 import pytest
 from support import Stack, finish, launch
@@ -74,7 +72,7 @@ def test_some_campaigns_have_one_worker_on_any_machine(name):
 
 
 NOISY = """
-import os, torch, scrimmage
+import contextlib, os, torch, scrimmage
 
 @scrimmage.register.network("noisy")
 class Noisy(torch.nn.Module):
@@ -84,8 +82,9 @@ class Noisy(torch.nn.Module):
         self.net = torch.nn.Sequential(*layers, torch.nn.Linear(8, inputs.outputs + 1))
 
     def forward(self, batch):
-        if self.training and os.environ.get("FAILING_CPU") == str(max(os.sched_getaffinity(0))):
-            raise ValueError("only here")
+        if self.training and "FAIL_ONCE" in os.environ:
+            with contextlib.suppress(FileExistsError), open("failed", "x"):
+                raise ValueError("only here")
         both = self.net(batch.vector)
         return both[:, 1:], both[:, 0]
 """
@@ -104,9 +103,9 @@ def test_dropout_and_batch_statistics_repeat_and_agree_between_workers(tmp_path)
     assert first == second == 2 * first[:1]
 
 
-@pytest.mark.skipif(sys.platform != "linux" or Deployment().cores < 2, reason="needs two cores to pin workers to")
+@pytest.mark.skipif(Deployment().cores < 2, reason="needs two cores")
 def test_a_failure_in_one_worker_ends_the_command_at_once(tmp_path):
-    process = noisy(tmp_path, "run", FAILING_CPU=str(max(os.sched_getaffinity(0))))
+    process = noisy(tmp_path, "run", FAIL_ONCE="yes")
     assert "only here" in finish(process, status=1, seconds=90)[1]
 
 

@@ -20,7 +20,7 @@ from .compiling import compile_once
 from .health import BUSY, why_silent
 from .liveness import Peer
 from .offers import check_versions
-from .processes import Place, running
+from .processes import running
 
 ANSWER_SECONDS = 15  # for a service that is still loading, or on a host that is still starting
 
@@ -110,8 +110,7 @@ async def enlist(
     fleet.compile_seconds += await compile_once(missing, needs.encoders) if not game or find(game).compiled else 0.0
     cores = fleet.deployment.cores
     fleet.workers = count = 1 if used else min(needs.workers, cores, sizing.MAX_WORKERS)
-    places = [Place(cores // count, sizing.cpus(worker, count)) for worker in range(count)]
-    async with running(missing, private=True, game=game, places=places) as children:
+    async with running(missing, private=True, game=game, workers=count, cores=cores // count) as children:
         for child in children:
             found[child.service].append(Address(LOOPBACK, child.port))
         fleet.addresses |= found

@@ -29,7 +29,6 @@ class Order(BaseModel):
     service: Service
     options: list[str]
     variables: dict[str, str]
-    cpus: list[int]  # to stay on, if any
 
 
 class Fork(Order):

@@ -34,8 +34,6 @@ def _become(fork: Fork, launch: Launch) -> None:
         for pipe in other.pipes:
             os.close(pipe)
     os.environ.update(fork.variables)
-    if fork.cpus:
-        os.sched_setaffinity(0, fork.cpus)
     np.random.seed()  # noqa: NPY002 (or an environment that draws from it would do so alike in every fork)
     sys.argv[1:] = fork.options
     runpy.run_module(f"scrimmage.{fork.service}", run_name="__main__")

@@ -10,7 +10,6 @@ import subprocess
 import sys
 import time
 from collections.abc import AsyncIterator, Sequence
-from typing import NamedTuple
 
 from scrimmage import plugins
 from scrimmage.errors import InputError, ScrimmageError
@@ -45,29 +44,22 @@ def _variables() -> dict[str, str]:
     return _KEEP_HEAP | _ONE_THREAD | SHORT_SPIN | dict(os.environ) | plugins.variables()
 
 
-class Place(NamedTuple):
-    """Of a worker's services."""
-
-    cores: int = 0  # that they may use, if not all
-    cpus: Sequence[int] = ()  # that they stay on, if any
-
-
 class Child:
     """One service. A private one takes free ports on loopback and keeps its log to itself."""
 
-    def __init__(self, service: Service, private: bool, game: str | None, place: Place) -> None:
+    def __init__(self, service: Service, private: bool, game: str | None, cores: int) -> None:
         self.service, self.port, self.announcement = service, 0, ""
-        self._private, self._options, self._place = private, ["--game", game] if game else [], place
+        self._private, self._options, self._cores = private, ["--game", game] if game else [], cores
         self._process: asyncio.subprocess.Process | Forked | None = None
         self._last_words: collections.deque[str] = collections.deque(maxlen=1)
         self._listener: asyncio.Task[None] | None = None
 
     @property
     def order(self) -> Order:
-        name, (cores, cpus) = self.service.upper(), self._place
+        name, cores = self.service.upper(), self._cores
         private = {f"{name}_PORT": str(self.port), f"{name}_METRICS_PORT": "0", "SCRIMMAGE_BIND": LOOPBACK}
         variables = (private if self._private else {}) | ({"SCRIMMAGE_CORES": str(cores)} if cores else {})
-        return Order(service=self.service, options=["--supervised", *self._options], variables=variables, cpus=[*cpus])
+        return Order(service=self.service, options=["--supervised", *self._options], variables=variables)
 
     async def _listen(self, stream: asyncio.StreamReader) -> None:
         while not stream.at_eof():
@@ -160,10 +152,10 @@ async def _fork(children: Sequence[Child], processes: AsyncIterator[Forked]) -> 
 
 @contextlib.asynccontextmanager
 async def running(
-    services: Sequence[Service], private: bool, game: str | None = None, places: Sequence[Place] = (Place(),)
+    services: Sequence[Service], private: bool, game: str | None = None, workers: int = 1, cores: int = 0
 ) -> AsyncIterator[list[Child]]:
-    """Start an instance of each service in each place, and keep them up until the block ends."""
-    children = [Child(service, private, game, place) for place in places for service in services]
+    """Start so many instances of each service, and keep them up until the block ends. `cores` are each worker's."""
+    children = [Child(service, private, game, cores) for _ in range(workers) for service in services]
     _allow_files(FILES_PER_SERVICE * len(children))
     async with contextlib.AsyncExitStack() as stack:
         try:

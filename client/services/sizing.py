@@ -1,7 +1,6 @@
 """How many workers a command starts, and each one's share. A worker is one instance of each service."""
 
 import math
-import os
 
 from scrimmage.games.registry import kind_of
 from scrimmage.settings.campaign import MAX_GAMES_PER_TRIAL, Campaign
@@ -31,9 +30,3 @@ def share(campaign: Campaign, workers: int) -> Campaign:
     if isinstance(learner, ActorCritic) and learner.device == "auto" and workers > WORKERS_PER_GPU:
         learner = learner.model_copy(update={"device": "cpu"})
     return campaign.model_copy(update={"trials": trials, "games_per_trial": round(games / trials), "learner": learner})
-
-
-def cpus(worker: int, workers: int) -> list[int]:
-    """Those that a worker stays on, as its services take turns. Empty for any."""
-    allowed = sorted(os.sched_getaffinity(0)) if workers > 1 and hasattr(os, "sched_getaffinity") else []
-    return allowed[worker * len(allowed) // workers : (worker + 1) * len(allowed) // workers]
