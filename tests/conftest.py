@@ -7,6 +7,7 @@ from hypothesis import settings
 # Compiled code checks every index, here and in the services that the tests start. Numba reads this as it is imported.
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command has it
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # threads that spin for a busy core make a test ten times as long
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -104,6 +104,7 @@ def test_the_configured_index_comes_before_pytorch_s(checkout):
     assert checkout.installed() == {"torch-2.0.1+cpu"}
 
 
+@pytest.mark.slow
 def test_an_nvidia_gpu_gets_the_cuda_build(checkout):
     wheel(checkout.folder / "configured/torch", "torch", "2.0.1+cpu")
     checkout.program("nvidia-smi", "echo 'GPU 0: NVIDIA H200 (UUID: GPU-0)'")

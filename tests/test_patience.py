@@ -111,6 +111,7 @@ def test_ctrl_c_is_heeded_while_the_learner_is_being_reopened(stack, tmp_path):
     assert f"The run is saved at step {checkpoint.load(tmp_path)[0].counters.steps}." in err
 
 
+@pytest.mark.slow
 def test_the_time_limit_is_heeded_while_the_learner_is_being_reopened(stack, tmp_path):
     err = train_on_a_failing_learner(stack, tmp_path, ("--minutes", 0.1), status=1)
     assert "out of memory (and the campaign's time ran out)" in err

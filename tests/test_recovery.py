@@ -84,6 +84,7 @@ def test_a_campaign_outlives_each_service_being_killed_and_frozen(campaign, harm
         assert_resumes_with_skill(stack, run)
 
 
+@pytest.mark.slow
 def test_a_killed_client_leaves_nothing_behind_and_its_run_resumes(tmp_path):
     run, moments = tmp_path / "run", random.Random(0)
     draft = run / "checkpoints" / ".draft-safetensors"

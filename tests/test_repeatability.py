@@ -1,6 +1,7 @@
 """The same seed, settings and number of workers give the same weights."""
 
 import json
+import re
 
 import pytest
 from support import Stack, finish, launch
@@ -37,13 +38,24 @@ def twice(start, name, folder):
     return outcomes[0]
 
 
-@pytest.mark.parametrize("name", [name for name in CAMPAIGNS if not name.startswith("botbowl-1")])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "rps",
+        "gymnasium:CartPole-v1",
+        *(
+            pytest.param(name, marks=pytest.mark.slow)
+            for name in CAMPAIGNS
+            if re.search("botbowl|Acrobot|tictac", name)
+        ),
+    ],
+)
 def test_on_running_services(stack, name, tmp_path):
     twice(stack.launch, name, tmp_path)
 
 
 @pytest.mark.skipif(Deployment().cores < 2, reason="needs two cores")
-@pytest.mark.parametrize("name", ["botbowl-1", "botbowl-1-league"])
+@pytest.mark.parametrize("name", [pytest.param("botbowl-1", marks=pytest.mark.slow), "botbowl-1-league"])
 def test_on_two_workers(name, tmp_path):
     outcome = twice(lambda *arguments: launch(*arguments, cwd=tmp_path, env={"SCRIMMAGE_CORES": "2"}), name, tmp_path)
     first, second = outcome["weights"]
@@ -51,6 +63,7 @@ def test_on_two_workers(name, tmp_path):
     assert name != "botbowl-1" or outcome["games"] >= 100
 
 
+@pytest.mark.slow
 def test_one_setting_caps_the_workers(tmp_path):
     process = launch(*command("botbowl-3", "run"), cwd=tmp_path, env={"SCRIMMAGE_CORES": "1"})
     assert len(json.loads(finish(process)[0])["weights"]) == 1
@@ -98,6 +111,7 @@ def noisy(folder, run, **env):
 
 
 @pytest.mark.skipif(Deployment().cores < 2, reason="needs two cores")
+@pytest.mark.slow
 def test_dropout_and_batch_statistics_repeat_and_agree_between_workers(tmp_path):
     first, second = (json.loads(finish(one)[0])["weights"] for one in [noisy(tmp_path, run) for run in "ab"])
     assert first == second == 2 * first[:1]
@@ -109,6 +123,7 @@ def test_a_failure_in_one_worker_ends_the_command_at_once(tmp_path):
     assert "only here" in finish(process, status=1, seconds=90)[1]
 
 
+@pytest.mark.slow
 def test_replicas_share_a_limit_of_single_games(stack, tmp_path):
     with Stack(tmp_path, ["a2c_agent"]) as second:
         both = ",".join(f"127.0.0.1:{one['a2c_agent'].port}" for one in (stack, second))

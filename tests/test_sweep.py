@@ -231,6 +231,7 @@ def addresses(monkeypatch, env, services, runs, jobs=None):
     return uvloop.run(look())
 
 
+@pytest.mark.slow
 def test_runs_are_spread_over_the_configured_learners_and_take_none_for_a_replica(stack, monkeypatch, tmp_path):
     with Stack(tmp_path, ["a2c_agent"]) as second:
         both = ",".join(f"127.0.0.1:{one['a2c_agent'].port}" for one in (stack, second))

@@ -226,6 +226,7 @@ def test_a_game_that_was_left_is_continued_and_forms_keep_their_choices(page, ru
     assert not list(runs.glob("replays/*.unfinished"))
 
 
+@pytest.mark.slow
 def test_a_game_outlives_each_service_and_the_server(browser, tmp_path):
     def play_a_round(page):
         rounds = len(lines(page))

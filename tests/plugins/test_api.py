@@ -68,6 +68,7 @@ def test_the_functions_give_what_the_commands_give_within_an_event_loop(here, st
     assert not list(tmp_path.glob("*.png"))
 
 
+@pytest.mark.slow
 def test_an_experiment_and_a_clone_take_a_line_each(here, stack, tmp_path):
     vary, few = {"learner.hidden": np.array([8, 16]), "learner.algorithm": ["ppo"]}, {"evaluation.games": 4}
     swept = scrimmage.sweep("gymnasium:CartPole-v1", out="s", seeds=[1, 2], vary=vary, steps=600, set=few)

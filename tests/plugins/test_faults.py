@@ -75,6 +75,7 @@ def test_a_shared_service_that_lacks_a_name_says_how_to_load_it(stack, plugin):
     assert "--plugin FILE.py or SCRIMMAGE_PLUGINS" in errors
 
 
+@pytest.mark.slow
 def test_a_shared_service_with_other_code_under_the_name_is_refused(plugged, plugin):
     other = plugin('scrimmage.register.bot("runner")(lambda game: game.legal()[0])')
     _, errors = plugged.run("eval", "runner", "--size", 1, "--plugin", other, status=2)
