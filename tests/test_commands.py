@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import socket
+import sys
 
 import psutil
 import pytest
@@ -14,7 +15,7 @@ from support import ROOT, finish, launch, rows, scrimmage, wait_until
 from scrimmage import checkpoint
 from scrimmage.client.runs import campaigns
 from scrimmage.replays import Replay
-from scrimmage.settings.deployment import Service
+from scrimmage.settings.deployment import Deployment, Service
 
 NO_EVALUATION = ("--set", "evaluation.games=0")
 
@@ -218,5 +219,5 @@ def test_ctrl_c_saves_the_run_and_leaves_no_process(tmp_path):
     os.kill(process.pid, signal.SIGINT)
     assert "scrimmage train --resume run" in finish(process, status=130)[1]
     assert checkpoint.load(tmp_path / "run")[0].counters.steps == rows(tmp_path / "run")[-1]["steps"] > 0
-    assert len(children) >= 4
+    assert len(children) == 4 * min(8, Deployment().cores) + (sys.platform == "linux")  # with their launcher
     assert not [child for child in children if child.is_running()]

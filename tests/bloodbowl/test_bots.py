@@ -21,7 +21,7 @@ def frequencies(scene):
 
 
 @pytest.mark.parametrize("name", SCRIPTED)
-@pytest.mark.parametrize(("raw_mask", "pathfinding"), [(False, False), (True, True)])
+@pytest.mark.parametrize(("raw_mask", "pathfinding"), [(False, False), (True, False), (False, True), (True, True)])
 @pytest.mark.parametrize("size", BOARDS)
 def test_a_bot_chooses_legally_whatever_the_batch_and_leaves_the_games_alone(name, raw_mask, pathfinding, size):
     bot, rng = SCRIPTED[name], np.random.default_rng(size)
