@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar, cast, get_args, get_t
 import numba
 import numpy as np
 from numba.core import cgutils
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
 from numba.extending import intrinsic
 
@@ -34,6 +36,23 @@ class Record:
         cls.offsets = {name: field[1] for name, field in dict(cls.dtype.fields or {}).items()}
 
 
+class _RuleLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """Stays as LLVM's text. Numba would optimise it and all that it calls, and make machine code that nobody runs."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _RuleCompiler(Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Any) -> Any:
+        self.state.flags.no_compile = self.state.flags.no_cpython_wrapper = True
+        self.state.library = _RuleLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
 class _Rule(CPUDispatcher):  # type: ignore[misc]
     """Compiles once, for the annotated scalar types; Numba would compile again for each constant and width."""
 
@@ -43,11 +62,15 @@ class _Rule(CPUDispatcher):  # type: ignore[misc]
         args = tuple(scalar or given for scalar, given in zip(declared.values(), args, strict=False))
         return super().get_call_template(args, {name: declared[name] or given for name, given in kws.items()})
 
+    def add_overload(self, result: Any) -> None:
+        self.targetctx.insert_user_function(result.library, result.fndesc, [result.library])
+        self.overloads[tuple(result.signature.args)] = result._replace(entry_point=result.library)
+
 
 def rule(function: Function) -> Function:
     """Compile a function that only other compiled functions call. It may not allocate arrays."""
     options = {"nopython": True, "no_cfunc_wrapper": True, "error_model": "numpy", "_nrt": False}
-    return cast(Function, _Rule(function, targetoptions=options))
+    return cast(Function, _Rule(function, targetoptions=options, pipeline_class=_RuleCompiler))
 
 
 def inlined(function: Function) -> Function:
