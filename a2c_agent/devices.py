@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 def wanted_device(settings: ActorCritic) -> str:
     """On a narrow dense network, a GPU would spend its time on launches and copies."""
-    is_small = settings.network in ("mlp", "scorer", "planner") and settings.hidden <= NARROW
+    is_small = settings.network in ("mlp", "scorer", "planner", "tactician") and settings.hidden <= NARROW
     return "cpu" if settings.device == "auto" and is_small else settings.device
 
 

@@ -41,6 +41,16 @@ class Distribution(nn.Module, ABC):
         return None
 
 
+def evaluate_options(
+    logits: Tensor, batch: OptionBatch, choices: Array, log_kept: Array | None = None
+) -> tuple[Tensor, Tensor]:
+    """`log_kept` is of a thinned batch. The entropy is then an estimate of that of all the options."""
+    rows, shift = like(logits, batch.rows), 0.0 if log_kept is None else like(logits, log_kept)
+    log_probs = maths.log_softmax(logits - shift, rows, len(choices))
+    entropy = -logits.new_zeros(len(choices)).index_add(0, rows, log_probs.exp() * (log_probs + shift))
+    return log_probs.index_select(0, like(logits, batch.starts + choices)), entropy
+
+
 class Options(Distribution):
     """The outputs are a logit for each option."""
 
@@ -50,10 +60,7 @@ class Options(Distribution):
 
     def evaluate(self, outputs: Tensor, batch: Batch, choices: Array) -> tuple[Tensor, Tensor]:
         assert isinstance(batch, OptionBatch)
-        rows, zeros = like(outputs, batch.rows), outputs.new_zeros(len(choices))
-        log_probs = maths.log_softmax(outputs, rows, len(choices))
-        entropy = -zeros.index_add(0, rows, log_probs.exp() * log_probs)
-        return log_probs.index_select(0, like(outputs, batch.starts + choices)), entropy
+        return evaluate_options(outputs, batch, choices)
 
     def probabilities(self, outputs: Tensor, batch: Batch, temperature: float) -> Array:
         return (outputs.double() / temperature).softmax(0).numpy()

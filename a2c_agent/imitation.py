@@ -46,7 +46,8 @@ class NetworkImitator:
         self._parameters: list[Tensor] = [one for one in self._network.parameters() if one.requires_grad]
         self._optimizer = Optimizer(self._parameters, "adam")
         # One with weights of its own learns apart, so that the returns, which are mostly luck, do not shape the actor.
-        self._has_critic = any(one.requires_grad for one in self._network.critic.parameters())
+        has_critic = any(one.requires_grad for one in self._network.critic.parameters())
+        self._detaches = has_critic and not self._network.critic_is_apart
 
     def _batch(self, examples: Examples) -> Batch:
         return self.encoder.encode(examples.labelled.seen).batch
@@ -67,7 +68,7 @@ class NetworkImitator:
         network, batch = self._network.train(), self._batch(examples)
         outputs, summary = network(batch)
         loss = -self._log_probs(outputs, batch, examples.labelled).mean()
-        value = network.value(summary.detach() if self._has_critic else summary)
+        value = network.value(summary.detach() if self._detaches else summary)
         total = loss + network.value_error(value, like(value, examples.returns)).square().mean()
         if not total.isfinite():
             raise ScrimmageError("the loss is not finite; the dataset may hold a NaN, or try a lower learning rate")

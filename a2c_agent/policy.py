@@ -28,6 +28,7 @@ class Decided(NamedTuple):
     batch: Batch
     choices: Array
     log_probs: Array
+    outputs: Tensor
     summary: Tensor
 
 
@@ -46,7 +47,7 @@ class Sampler:
             with torch.inference_mode():
                 outputs, summary = self._network(batch)
                 choices, log_probs = self._network.distribution.sample(outputs, batch, uniform, self._temperature)
-            made.append(Decided(places, batch, choices, log_probs, summary))
+            made.append(Decided(places, batch, choices, log_probs, outputs, summary))
             return choices
 
         return self._play(tick, choose) if len(tick.slots) else tick.slots, made
@@ -67,16 +68,48 @@ def load_weights(network: Network, tensors: Tensors) -> None:
     network.load(own)
 
 
-class FrozenPolicy:
-    """A checkpoint's `Policy`."""
+class Searcher(Sampler):
+    """It searches one decision at a time, so no choice depends on the rest of its tick."""
 
-    def __init__(self, campaign: Campaign, tensors: Tensors) -> None:
+    def __init__(self, network: Network, encoder: Encoder, temperature: float, look_ahead: policies.LookAhead) -> None:
+        super().__init__(network, encoder, temperature)
+        self._look_ahead = look_ahead
+
+    def decide(self, tick: Tick, seed: int) -> tuple[Array, list[Decided]]:
+        def choose(batch: Batch, places: Array) -> Array:
+            assert isinstance(batch, OptionBatch)
+            uniform = sampling.uniform(seed, tick.numbers[places], tick.turns[places], 2)
+            noises = zip(places.tolist(), (uniform[:, 1] * 2**53).astype(np.int64).tolist(), strict=True)
+            logits = np.concatenate([self._look_ahead(tick.observations[i : i + 1], noise) for i, noise in noises])
+            return sampling.categorical(logits / self._temperature, batch.counts, uniform[:, 0])[0]
+
+        return self._play(tick, choose) if len(tick.slots) else tick.slots, []
+
+
+class FrozenPolicy:
+    """A checkpoint's `Policy`. With `simulations` its sessions search, by the rewards at the tensors' `steps`."""
+
+    def __init__(self, campaign: Campaign, tensors: Tensors, simulations: int = 0) -> None:
         self.encoder, self._temperature = kind_of(campaign).encoder(campaign), campaign.learner.temperature
         self.network = build(campaign, self.encoder.inputs)
         load_weights(self.network, tensors)
-        self.network.freeze()
+        self._campaign, self._simulations, self._steps = campaign, simulations, int(tensors.get("steps", 0))
+        if simulations:
+            self.session()  # which loads its compiled code
+        else:
+            self.network.freeze()
+
+    @torch.inference_mode()
+    def _appraise(self, batch: Batch) -> tuple[Array, Array]:
+        logits, summary = self.network(batch)
+        return logits.double().numpy(), self.network.value(summary).double().numpy()
 
     def session(self) -> Sampler:
+        if self._simulations:
+            look_ahead = kind_of(self._campaign).look_ahead(
+                self._campaign, self._steps, self._appraise, self._simulations
+            )
+            return Searcher(self.network, self.encoder, self._temperature, look_ahead)
         return Sampler(self.network, self.encoder, self._temperature)
 
     @torch.inference_mode()

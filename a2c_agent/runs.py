@@ -13,13 +13,13 @@ import torch
 from scrimmage.checkpoint import Tensors, unbundle
 from scrimmage.errors import InputError
 from scrimmage.games.registry import kind_of
-from scrimmage.learning import Array
+from scrimmage.learning import Array, negamax
 from scrimmage.learning.rollout import Rollout
 from scrimmage.learning.tick import Tick
 from scrimmage.protocol.actor import Actor
 from scrimmage.protocol.pb.campaign_pb2 import Meeting, PlayerConfig, RunSettings
 from scrimmage.protocol.runs import Question, ReplicaLostError, Run
-from scrimmage.settings.campaign import Campaign
+from scrimmage.settings.campaign import MAX_GAMES_PER_TRIAL, Campaign
 
 from . import threads
 from .learner import ActorCriticLearner
@@ -43,11 +43,11 @@ class _SeatedRun(Run):
         actor, tick = question.actor, question.tick
         actions, made = actor.sampler.decide(tick, actor.seed)
         self.count(question)
-        self.note(actor.seat, tick, made)
+        self.note(question, made)
         extended: Array = actor.sampler.extend(tick, actions)
         return extended
 
-    def note(self, seat: int, tick: Tick, made: list[Decided]) -> None:
+    def note(self, question: Question, made: list[Decided]) -> None:
         """A seat has answered a tick."""
 
     def leave(self, seat: int) -> None:
@@ -101,11 +101,11 @@ class _Actor(Actor):
 class FrozenRun(_SeatedRun):
     """A policy, or a bundle of them that share their trials: most of what a few games cost is their ticks."""
 
-    def __init__(self, campaign: Campaign, tensors: Tensors) -> None:
+    def __init__(self, campaign: Campaign, tensors: Tensors, simulations: int = 0) -> None:
         super().__init__(campaign, RunSettings())
         self.halted = True
         bundled = unbundle(tensors)[1] or {0: tensors}
-        self._policies = {first: FrozenPolicy(campaign, own) for first, own in bundled.items()}
+        self._policies = {first: FrozenPolicy(campaign, own, simulations) for first, own in bundled.items()}
         self._policy = self._policies[min(bundled)]
 
     def actor(self, config: PlayerConfig) -> Actor:
@@ -129,6 +129,8 @@ class LearningRun(_SeatedRun):
         self._campaign = campaign
         self._learner, self._rollout, self._replicas = ActorCriticLearner(campaign, tensors), Rollout(), replicas
         self._batch, self._limit = campaign.batch, campaign.steps or math.inf
+        self._is_negamax = campaign.league.negamax and campaign.is_zero_sum
+        self._accounts, self._first_seats = dict[int, negamax.Accounts](), dict[tuple[int, int], int]()
         self.steps = self._learner.steps
         self._finished = self.halted = self.steps >= self._limit  # finished: no replica will wait for this one again
 
@@ -139,9 +141,24 @@ class LearningRun(_SeatedRun):
         self.attempt(self._update)  # in case this tick was queued ahead of an update that is due
         return super()._answer(question)
 
-    def note(self, seat: int, tick: Tick, made: list[Decided]) -> None:
+    def _chained(self, question: Question) -> tuple[int, int, Tick]:
+        """The seat whose decisions this one's go on from, the sign of its values, and its tick in that seat's terms."""
+        seat, lane = question.actor.seat, question.lane
+        if not (self._is_negamax and lane and lane.seats == len(negamax.SIGNS)):
+            return seat, 1, question.tick
+        if not lane.seat and seat not in self._accounts:
+            self._accounts[seat], self._first_seats[lane.number, lane.trial] = (
+                negamax.Accounts(MAX_GAMES_PER_TRIAL),
+                seat,
+            )
+        if (first := self._first_seats.get((lane.number, lane.trial))) is None:  # its trial has been given up
+            return seat, 1, question.tick
+        return first, negamax.SIGNS[lane.seat], self._accounts[first].joined(lane.seat, question.tick)
+
+    def note(self, question: Question, made: list[Decided]) -> None:
         if self.halted:
             return
+        seat, sign, tick = self._chained(question)
         learner, rollout, endings = self._learner, self._rollout, tick.endings
         if len(endings.slots) and len(rollout.rows):
             cut = None if endings.observations is None else endings.observations[endings.truncated]
@@ -152,7 +169,7 @@ class LearningRun(_SeatedRun):
         for decided in made:
             if tick.potentials is not None:  # only now is the previous decision's successor known
                 rollout.pay(seat, tick.slots[decided.places], tick.shaping(learner.settings.gamma)[decided.places])
-            rollout.add(seat, tick.slots[decided.places], learner.valued(decided))
+            rollout.add(seat, tick.slots[decided.places], learner.valued(decided)._replace(sign=sign))
         if self._is_due():
             self.defer(self._update)  # behind this answer, so the other services work in the meantime
 
@@ -184,6 +201,8 @@ class LearningRun(_SeatedRun):
                 break
             learner.step()
         else:
+            if self._replicas and (drifting := learner.drifting()):
+                self._replicas.average(drifting, own)
             learner.conclude(decisions)
             self.statistics = {name: one.item() for name, one in losses._asdict().items()}
             self.advance(learner.steps, lambda: weights(learner.network))
@@ -196,6 +215,8 @@ class LearningRun(_SeatedRun):
 
     def leave(self, seat: int) -> None:
         self._rollout.leave(seat)
+        self._accounts.pop(seat, None)
+        self._first_seats = {trial: first for trial, first in self._first_seats.items() if first != seat}
 
     def meet(self, entries: Mapping[str, bytes]) -> Meeting:
         return self._replicas.meet(entries) if self._replicas else super().meet(entries)

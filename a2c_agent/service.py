@@ -2,6 +2,7 @@
 
 import torch
 
+from scrimmage import searching
 from scrimmage.checkpoint import Tensors
 from scrimmage.errors import InputError
 from scrimmage.games.registry import ACTOR_CLASSES, find
@@ -14,6 +15,8 @@ from scrimmage.protocol.serving import Host
 from scrimmage.settings.campaign import Campaign
 from scrimmage.settings.learners import ActorCritic
 
+from .networks import build
+from .policy import FrozenPolicy, weights
 from .runs import FrozenRun, LearningRun
 
 
@@ -25,14 +28,21 @@ def _warm_up(game: str, encoder: str) -> None:
             from .networks import sparse
 
             sparse.warm_up()
+    if kind.searches and not encoder:
+        campaign = kind.examples()[0]
+        FrozenPolicy(campaign, weights(build(campaign, kind.encoder(campaign).inputs)), simulations=1)
 
 
 def install(host: Host) -> None:
     def open_run(campaign: Campaign, settings: RunSettings, tensors: Tensors) -> Run:
         if not isinstance(campaign.learner, ActorCritic):
             raise InputError("this actor learns by A2C or PPO only")
+        if settings.simulations > searching.MAX_SIMULATIONS:
+            raise InputError(f"a search takes at most {searching.MAX_SIMULATIONS:,} simulations")
+        if settings.simulations:
+            searching.check("this policy", campaign)
         if settings.frozen:
-            return FrozenRun(campaign, tensors)
+            return FrozenRun(campaign, tensors, settings.simulations)
         if settings.replicas < 2:
             return LearningRun(campaign, settings, tensors)
         from .replicas import Replicas

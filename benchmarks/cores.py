@@ -17,7 +17,7 @@ from .harness import NO_EVALUATION, SCRIMMAGE, Bench, Figure, Finished, against_
 SEED = 101
 CAMPAIGNS = {  # with the steps to time, and how many times as fast as the release that should be
     "botbowl-11": (("botbowl-11",), 1_200_000, 2),
-    "botbowl-11-league at size 11": (("botbowl-11-league", "--set", "curriculum.first_steps=0"), 400_000, 3),
+    "The planner's league at size 11": ((str(Path(__file__).with_name("planner_league.toml")),), 400_000, 3),
 }
 STEADY_MINUTES = 0.3
 MODELLED = (2, 4, 16, 64)  # cores

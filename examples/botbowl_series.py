@@ -5,22 +5,42 @@ import itertools
 import pkgutil
 import traceback
 from collections import Counter
+from typing import Any
 
 from scrimmage.a2c_agent import botbowl_agent
 from scrimmage.bloodbowl.botbowl_bridge import import_botbowl
 from scrimmage.errors import InputError
 
-RESULTS = ("wins", "draws", "losses", "illegal actions", "Riot crashes", "touchdowns", "touchdowns against")
+RESULTS = (
+    "wins",
+    "draws",
+    "losses",
+    "illegal actions",
+    "late actions",
+    "Riot crashes",
+    "touchdowns",
+    "touchdowns against",
+)
 
 
-def play(player: str, against: str | None, size: int, games: int, seed: int, pathfinding: bool) -> Counter[str]:
+def play(
+    player: str, against: str | None, size: int, games: int, seed: int, pathfinding: bool, bot_bowl: bool
+) -> Counter[str]:
     """A game that botbowl itself crashes in is replaced by the next seed's."""
     botbowl, agent = import_botbowl(), botbowl_agent(player, seed=seed)
-    config = botbowl.load_config(f"gym-{size}")
-    config.pathfinding_enabled, config.competition_mode = pathfinding, True
+    config = botbowl.load_config("bot-bowl" if bot_bowl else f"gym-{size}")
+    config.pathfinding_enabled, config.competition_mode = pathfinding or bot_bowl, True
     rules = botbowl.load_rule_set(config.ruleset)
     teams = [botbowl.load_team_by_filename("human", rules, board_size=size) for _ in range(2)]
     tally: Counter[str] = Counter()
+    act = agent.act
+
+    def timed(game: Any) -> Any:
+        action, left = act(game), game.get_seconds_left()
+        tally["late actions"] += left is not None and left < 0
+        return action
+
+    agent.act = timed
     for number in itertools.count(seed):
         if (played := sum(tally[result] for result in RESULTS[:4])) == games:
             break
@@ -52,8 +72,12 @@ def main() -> None:
     parser.add_argument("--games", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0, help="of the first game")
     parser.add_argument("--pathfinding", action="store_true")
+    parser.add_argument("--bot-bowl", action="store_true", help="the competition's clocks and pathfinding")
+    options = parser.parse_args()
+    if options.bot_bowl and options.size != 11:
+        parser.error("Bot Bowl is played at size 11")
     try:
-        tally = play(**vars(parser.parse_args()))
+        tally = play(**vars(options))
     except InputError as error:
         parser.error(str(error))
     print(", ".join(f"{tally[result]} {result}" for result in RESULTS))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import champion, plugins
+from . import champion, plugins, searching
 from .errors import InputError
 from .games.registry import SHOWPIECE, find, kind_of, parse_campaign
 from .learning import Array, policies
@@ -58,6 +58,7 @@ class TrainedAgent(Agent):
     def __init__(self, name: str, campaign: Campaign, policy: policies.Policy, seed: int) -> None:
         super().__init__(name, campaign, seed)
         self._policy, self._shared = policy, policy.session()
+        self._searches = bool(searching.split(name).simulations)
         self._courses = weakref.WeakKeyDictionary[Any, _Course]()
 
     def _decide(self, session: policies.Session, row: Array, number: int, turn: int) -> Array:
@@ -77,6 +78,8 @@ class TrainedAgent(Agent):
 
     def probabilities(self, seen: Any, **context: Any) -> dict[int, float] | list[dict[int, float]]:
         """Of a policy that plans whole moves, they are those of choosing anew here."""
+        if self._searches:
+            raise InputError(f"{self.name} chooses by simulations, so only the policy without search has probabilities")
         row, encoder = self._translator.row(seen, **context), self._policy.encoder
         batch = encoder.encode(row).batch
         if (chances := self._policy.weigh(batch)[0]) is None:
@@ -108,6 +111,9 @@ def load(
 
     `game` and `size` say which player a name stands for. `temperature` replaces the one that a policy samples at.
     """
+    full_name, simulations = os.fspath(player), 0
+    if isinstance(player, str):
+        player, simulations = searching.split(player)
     name, kind = player.lower() if isinstance(player, str) else "", find(game)
     if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**63:
         raise InputError(f"seed cannot be {seed!r}: it should be a whole number from 0 to 2**63 - 1")
@@ -117,8 +123,10 @@ def load(
     if name == champion.NAME:
         path = str(champion.path(game, size or kind.size(parse_campaign({"game": game}, "load"))))
     elif name in kind.scripted_names or (not os.path.exists(path) and f"bot {name}" in plugins.offers()):  # noqa: PTH110
+        if simulations:
+            searching.check(name, None)
         return Agent(name, parse_campaign({"game": game}, "load", examine=True), int(seed))
     elif not os.path.exists(path):  # noqa: PTH110
         built_in = ", ".join([*kind.scripted_names, champion.NAME])
         raise InputError(f"unknown player {path!r}: it is not {built_in}, a registered bot, a run or a checkpoint")
-    return TrainedAgent(os.fspath(player), *policies.load(path, temperature), int(seed))
+    return TrainedAgent(full_name, *policies.load(path, temperature, simulations), int(seed))

@@ -102,6 +102,10 @@ class Checkpoint:
     def policy_only(self) -> Self:
         return replace(self, tensors={name: t for name, t in self.tensors.items() if name.startswith(POLICY)})
 
+    def dated(self) -> Tensors:
+        """Its tensors, with its steps among them."""
+        return self.tensors | {"steps": np.array(self.counters.steps)}
+
     def digest(self) -> str:
         """Of the policy's weights."""
         return "sha256:" + hashlib.sha256(b"".join(_bytes_of(self.policy_only().tensors))).hexdigest()[:16]

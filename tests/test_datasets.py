@@ -67,7 +67,7 @@ def test_a_clone_of_the_champion_is_a_run_to_train_on_from(stack, recorded, tmp_
     assert told["held_out_accuracy"] > 0.5
     assert told["evaluation"]["wins"] >= 17
     assert [row["epoch"] for row in rows(run, "imitation.csv")] == [1, 2, 3, 4]
-    assert checkpoint.load(run)[0].campaign.learner.network == "planner"
+    assert checkpoint.load(run)[0].campaign.learner.network == "tactician"
     more = ("--set", f"curriculum.start_from={run}", "--set", "evaluation.games=20", "--set", "opponent=random")
     trained = stack.json("train", "botbowl-3-league", "--steps", 2000, "--set", "evaluation.curve_points=0", *more)
     assert trained["evaluation"]["wins"] >= 14

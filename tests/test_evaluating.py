@@ -16,7 +16,7 @@ from scrimmage.protocol.actor import Actor, serve_actor
 from scrimmage.replays import Replay
 
 STORED = ROOT / "tests/stored/format-2"
-DUEL = ("eval", "heuristic", "--against", "champion", "--size", 3, "--games", 30)
+DUEL = ("eval", "random", "--against", "champion", "--size", 3, "--games", 30)
 
 
 def table(folder):
@@ -51,7 +51,7 @@ def test_every_lost_game_and_no_other_is_kept(duel):
     assert len(replays) == duel[0]["losses"] == duel[0]["stats"]["lost_replays"] > 4
     for replay, row in zip(replays, lost, strict=True):
         side = ["home", "away"].index(row["side"])
-        assert (replay.number, replay.players[side].name) == (int(row["game"]), "heuristic")
+        assert (replay.number, replay.players[side].name) == (int(row["game"]), "random")
         assert decisions(replay)[-1].after[0]["teams"]["score"][side] == int(row["touchdowns"])
 
 

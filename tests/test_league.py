@@ -12,6 +12,7 @@ from support import rows
 from scrimmage import champion, checkpoint
 from scrimmage.bloodbowl.campaign import BloodBowlCampaign, BloodBowlCurriculum
 from scrimmage.bloodbowl.kind import BLOOD_BOWL
+from scrimmage.client.runs.campaigns import load
 from scrimmage.client.runs.folder import least_missed
 from scrimmage.client.training import league
 from scrimmage.settings.campaign import League
@@ -106,6 +107,11 @@ def test_a_league_keeps_a_bounded_set_of_snapshots_through_a_resume(stack, tmp_p
     assert set(before) & set(snapshots(run))
     assert snapshots(run)[-1] > 20_000
     assert 0 < sum(row["wins"] + row["draws"] + row["losses"] for row in rows(run)) <= done["games"]
+
+
+def test_only_rewards_that_one_side_loses_as_the_other_earns_are_zero_sum():
+    assert load("botbowl-3-league").is_zero_sum
+    assert not any(load("botbowl-3-league", [f"rewards.{key}=0.1"]).is_zero_sum for key in ("progress", "potential"))
 
 
 def test_a_run_starts_from_the_weights_of_another_size(stack, tmp_path):

@@ -15,7 +15,7 @@ def longest_walk(path):
     return max(sum(entry.incident == log.Incident.STEP for entry in entries) for entries in logs)
 
 
-@pytest.mark.parametrize("network", ["scorer", "planner", "cnn"])
+@pytest.mark.parametrize("network", ["scorer", "planner", pytest.param("cnn", marks=pytest.mark.slow)])
 def test_every_network_trains_with_it_and_is_measured_and_replayed_with_it(stack, tmp_path, network):
     run = tmp_path / "run"
     stack.json(

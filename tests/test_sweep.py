@@ -110,6 +110,7 @@ def stamps(run):
     return {path: path.stat().st_mtime_ns for path in run.rglob("*")}
 
 
+@pytest.mark.slow
 def test_a_sweep_that_is_killed_at_random_moments_ends_with_the_same_runs_and_repeats_none(stack, tmp_path):
     out, rng, finished, kills = tmp_path / "sweep", random.Random(15), {}, 0
     command = ("sweep", *GUESS, "--seeds", "1-2", "--vary", "learner.hidden=8,16", "--steps", 2000, "--out", out)

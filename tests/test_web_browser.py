@@ -59,8 +59,8 @@ def decide(page):
     (wanted.first if wanted.count() else page.locator(".choices > button").first).press("Enter")
 
 
-def test_a_game_against_the_champion_survives_a_reload(page, runs):
-    start(page, size="1", opponent="champion", side="1")
+def test_a_game_against_the_searching_champion_survives_a_reload(page, runs):
+    start(page, size="1", opponent="search:champion", side="1")
     reloaded = False
     while is_asked(page):
         if not reloaded and "Half 2" in page.locator(".clock").inner_text():
@@ -73,7 +73,7 @@ def test_a_game_against_the_champion_survives_a_reload(page, runs):
     assert reloaded
     (kept,) = (replay for path in runs.glob("replays/play-*") if (replay := json.loads(path.read_text())).get("size"))
     theirs, mine = kept["score"]
-    expect(page.locator(".prompt")).to_contain_text(f"You scored {mine}, and champion scored {theirs}.")
+    expect(page.locator(".prompt")).to_contain_text(f"You scored {mine}, and search:champion scored {theirs}.")
     page.get_by_role("link", name="Watch the replay").click()
     page.get_by_role("slider").press("End")
     expect(page.locator(".scoreboard .score")).to_have_text(f"{theirs} : {mine}")

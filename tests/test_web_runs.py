@@ -280,7 +280,7 @@ def test_no_view_scrolls_sideways_on_a_phone(browser, site):
             assert not scrolls_sideways(page), view
 
 
-@pytest.mark.parametrize("program", [None, str(ROOT / "run.sh")])
+@pytest.mark.parametrize("program", [pytest.param(None, marks=pytest.mark.slow), str(ROOT / "run.sh")])
 def test_the_empty_page_gives_a_command_that_works_anywhere(browser, stack, tmp_path, program):
     runs, env = tmp_path / "my runs", {"SCRIMMAGE_PROGRAM": program or ""}
     with serving(stack, runs, env=env, prefix=UNPRIVILEGED) as site, visiting(browser, site, refusals=True) as page:

@@ -234,6 +234,15 @@ def test_a_planners_choice_is_marked_for_the_whole_of_its_walk(site):
     assert sum(marks) > 0.6 * len(marks)  # the rest: an unlikely choice, or a walk that a roll cut short
 
 
+def test_a_match_names_a_search_and_says_that_its_figures_are_the_policys(site, runs):
+    shutil.copytree(STORED / "league", runs / "group/thinker")
+    players = {"home": "search:5:run:group/thinker", "away": "random"}
+    name = site.json("matches", {"game": "bloodbowl", "size": 1} | players)["replay"]
+    assert site.json("replay", name=name)["setting"]["names"] == ["search:5:group/thinker", "random"]
+    assert "The player searched" in site.json("insights", name=name)["notes"][0]
+    shutil.rmtree(runs / "group")
+
+
 @pytest.mark.parametrize(("size", "side", "opponent"), [(3, 1, "random"), (11, 0, "random"), (3, 0, "run:paths")])
 def test_any_offered_choice_leads_on_to_the_end(site, runs, size, side, opponent):
     if opponent == "run:paths":  # a game is played with pathfinding if the opponent learned with it

@@ -12,7 +12,7 @@ from ..scaling import ReturnScale
 from .base import Network
 from .flat import Flat
 from .plugged import Plugged
-from .scorers import Scorer, SetScorer
+from .scorers import GuidedScorer, Scorer, SetScorer
 from .seeding import seeded
 
 __all__ = ["Network", "build"]
@@ -35,6 +35,12 @@ def _scorer(inputs: Facts, settings: ActorCritic) -> Network:
     if inputs.sets:
         return SetScorer(inputs, inputs.sets, settings.hidden)
     return Scorer(inputs.situation, inputs.option, settings.hidden)
+
+
+@register.network("tactician", only=ActorCritic.service)
+def _guided(inputs: Facts, settings: ActorCritic) -> Network:
+    assert inputs.sets
+    return GuidedScorer(inputs, inputs.sets, settings.hidden)
 
 
 def build(campaign: Campaign, inputs: Inputs, heavy_type: torch.dtype | None = None) -> Network:

@@ -17,6 +17,7 @@ from ..scaling import ObservationScale, ReturnScale, Scale
 class Network(nn.Module, ABC):
     distribution: Distribution
     critic: nn.Module  # ends in a linear layer, if it has any
+    critic_is_apart = False  # no gradient of the actor's reaches what `value` is given
 
     def __init__(self) -> None:
         super().__init__()

@@ -39,6 +39,7 @@ def evaluate(
     """Play seeded games, half on each side, and learn nothing.
 
     PLAYER is a run folder, a checkpoint file, random, heuristic, champion or grpc://HOST:PORT/IMPLEMENTATION.
+    search:PLAYER is a trained player that looks ahead, in a game with a forward model.
     """
     from ..experiments import contest
     from ..signals import run_until_stopped

@@ -50,6 +50,8 @@ def export(
     if out and Path(out).suffix.lower() != ".onnx":
         raise InputError(f"--out {out}: the name must end in .onnx")
     named = Player.parse(os.fspath(player))
+    if named.simulations:
+        raise InputError(f"{player} cannot be exported: a graph holds a network, and no search")
     if not (saved := (named if temperature is None or not named.saved else tempered(named, temperature)).saved):
         raise InputError(f"{player} is not a run folder or a checkpoint file, so it cannot be exported")
     campaign = saved.campaign

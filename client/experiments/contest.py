@@ -19,8 +19,6 @@ from ..data.recording import DatasetWriter
 from ..data.statistics import Breakdown, StatisticsReport
 from ..runs.labels import labels
 from ..runs.replays import keep_evaluation
-from ..services import sizing
-from ..services.fleet import Needs
 from ..trials import evaluation
 from ..trials.arena import open_arena
 from ..trials.params import derive_seed
@@ -138,8 +136,8 @@ async def evaluate(
         transcribed = bool(writer) and kind.transcribes
         replayed = bool((writer and not transcribed) or (breakdown and breakdown.needs_replays))
         with evaluation.suggesting_game(named, chosen):
-            workers = sizing.for_evaluation(rules, min(games, at_once or games))
-            async with open_arena(deployment, rules, [player.service for player in players], Needs(workers)) as arena:
+            needs = evaluation.needs(rules, players, min(games, at_once or games))
+            async with open_arena(deployment, rules, [player.service for player in players], needs) as arena:
                 with Gauge() as gauge:
                     tally = await evaluation.evaluate(
                         *(arena, rules, players, games, dice, at_once, show, recorded),

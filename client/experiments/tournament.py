@@ -16,8 +16,6 @@ from scrimmage.settings.deployment import Deployment, load_deployment
 from ..console import Gauge, note
 from ..runs.files import store_output
 from ..runs.labels import labels
-from ..services import sizing
-from ..services.fleet import Needs
 from ..trials import evaluation
 from ..trials.arena import open_arena
 from ..trials.params import derive_seed
@@ -58,8 +56,8 @@ async def _round_robin(
     def show(gauge: Gauge, match: str, tally: Tally) -> None:
         gauge.show((len(pairings) + tally.games / games) / pairs, f"pair {len(pairings) + 1} of {pairs}  {match}")
 
-    workers = sizing.for_evaluation(rules, games)
-    async with open_arena(deployment, rules, [player.service for player in players], Needs(workers)) as arena:
+    needs = evaluation.needs(rules, players, games)
+    async with open_arena(deployment, rules, [player.service for player in players], needs) as arena:
         with Gauge() as gauge:
             for one, other in itertools.combinations(range(len(players)), 2):
                 match, pair = f"{names[one]} against {names[other]}", (players[one], players[other])

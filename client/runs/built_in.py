@@ -3,8 +3,16 @@
 from scrimmage.games.kind import Values
 
 _STEPS = {1: 300_000, 3: 600_000, 5: 800_000, 7: 1_000_000, 11: 1_200_000}
-_LEAGUE_STEPS = {1: 1_500_000, 3: 5_000_000, 5: 6_000_000, 7: 6_000_000, 11: 10_000_000}
-_LEAGUE_FIRST_STEPS = 1_000_000
+_LEAGUE_STEPS = {1: 1_500_000, 3: 5_000_000, 5: 2_000_000, 7: 2_000_000, 11: 34_000_000}
+_LEAGUE_FIRST_STEPS = 600_000
+_LEAGUE_REWARDS = dict.fromkeys(("catch", "interception", "fumble", "progress", "potential"), 0.0) | {
+    "touchdown": 0.5,
+    "win": 0.5,
+    "pickup": 0.03,
+    "knocked_down": -0.01,
+    "knocked_out": -0.04,
+    "casualty": -0.06,
+}
 _TUTORIAL_STEPS = {1: 1_000_000, 3: 10_000_000, 5: 100_000_000, 7: 100_000_000, 11: 100_000_000}
 
 _A2C_TUTORIAL = {
@@ -63,24 +71,38 @@ def _league(size: int) -> Values:
     steps = _LEAGUE_STEPS[size]
     return _blood_bowl(size, _LEAGUE_STEPS) | {
         "opponent": "heuristic",
-        "trials": 3,
-        "games_per_trial": 192,
-        "rewards": {"potential": 0.02, "knocked_down": -0.05, "knocked_out": -0.1, "casualty": -0.2, "progress": 0},
+        "trials": 4,
+        "games_per_trial": 192 if size == 11 else 128,
+        "evaluation": {"every_seconds": 0, "curve_points": 10},
+        "rewards": _LEAGUE_REWARDS,
         "learner": {
-            "network": "planner",
+            "algorithm": "ppo",
+            "network": "tactician",
             "hidden": 48,
-            "learning_rate": 0.003,
+            "optimizer": "soap",
+            "learning_rate": 0.002,
             "half_rate_steps": 0,
-            "steps_per_update": 12,
-            "gamma": 0.999,
-            "gae_lambda": 0.75,
+            "steps_per_update": 24 if size == 11 else 16,
+            "gamma": 1,
+            "gae_lambda": 0.88,
+            "critic_lambda": 0.95,
             "clip": 0.2,
-            "minibatches": 6,
-            "entropy_coef": 0.05,
+            "minibatches": 6 if size == 11 else 4,
+            "kept_options": 8,
+            "entropy_coef": 0.04,
+            "temperature": 0.2,
             "value_coef": 1,
+            "max_grad_norm": 2,
         },
-        "league": {"snapshot_steps": steps // 12},
-        "curriculum": {"first_steps": _LEAGUE_FIRST_STEPS if size > 3 else 0, "anneal_steps": steps, "shaping": 0.2},
+        "league": {"snapshot_steps": steps // 12, "self_share": 0.85, "opponent_share": 0.1, "negamax": True},
+        "curriculum": {
+            "first_size": 5,
+            "first_steps": _LEAGUE_FIRST_STEPS if size > 7 else 0,
+            "anneal_steps": steps,
+            "learning_rate": 0.03,
+            "entropy": 0.2,
+            "shaping": 0.3,
+        },
     }
 
 
@@ -89,7 +111,10 @@ BUILT_IN: dict[str, tuple[str, Values]] = {  # by name: a description, and the k
     "rps-tutorial": ("the DQN tutorial's network and settings, 1,000 trials", _RPS | _DQN_TUTORIAL),
     **{f"botbowl-{size}": (f"A2C against random, {size} a side", _against_random(size)) for size in _STEPS},
     **{
-        f"botbowl-{size}-league": (f"the champion's recipe: a league with the heuristic, {size} a side", _league(size))
+        f"botbowl-{size}-league": (
+            f"the champion's recipe: a league, mostly of self-play, {size} a side",
+            _league(size),
+        )
         for size in _STEPS
     },
     **{

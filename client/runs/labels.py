@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
+from scrimmage import searching
+
 MAX_LENGTH = 44  # room for a run's default name and a step
 _GAP = "..."
 _WITHIN_A_RUN = ("checkpoints", "policies", "snapshots")
@@ -10,6 +12,9 @@ _WITHIN_A_RUN = ("checkpoints", "policies", "snapshots")
 
 def _candidates(name: str) -> list[str]:
     """Ever longer tails of a player's name. A file that is named by its step, or `best`, goes with its run's name."""
+    plain, simulations = searching.split(name)
+    if simulations:
+        return [searching.joined(text, simulations) for text in _candidates(plain)]
     if not name.startswith("/"):
         return [name.removeprefix("grpc://")]
     *folders, last = PurePosixPath(name.removesuffix(".safetensors")).parts

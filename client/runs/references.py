@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from scrimmage import searching
 from scrimmage.games.registry import parse_campaign
 from scrimmage.settings.campaign import Campaign
 
@@ -17,7 +18,8 @@ _KEYS, _TABLES = ("opponent", "start_from"), ("curriculum", "evaluation")
 
 def _with_paths(campaign: Campaign, change: Callable[[Path], Path]) -> Campaign:
     def moved(player: str) -> str:
-        return str(change(path)) if (path := named_path(player)) else player
+        plain, simulations = searching.split(player)
+        return searching.joined(str(change(path)), simulations) if (path := named_path(plain)) else player
 
     def changed(table: dict[str, Any]) -> dict[str, Any]:
         players: dict[str, Any] = {key: moved(table[key]) for key in _KEYS if key in table}

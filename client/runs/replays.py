@@ -30,11 +30,11 @@ MIN_SECONDS, MIN_GROWTH = 1.0, 1.02  # between a run's training replays, in time
 
 def contestant(player: Player, home: Path) -> Contestant:
     """As a replay in `home`/replays names a player."""
-    if not Path(player.name).is_absolute():
-        return Contestant(name=player.name, policy=player.name if player.name == champion.NAME else None)
+    if not Path(plain := player.plain_name).is_absolute():
+        return Contestant(name=player.name, policy=plain if plain == champion.NAME else None)
     steps = player.saved.counters.steps if player.saved else None
-    relative = os.path.relpath(player.name, home.resolve())
-    return Contestant(name=_name(Path(player.name)), policy=f"./{relative}".removesuffix("/."), steps=steps)
+    relative = os.path.relpath(plain, home.resolve())
+    return Contestant(name=labels([player.name])[0], policy=f"./{relative}".removesuffix("/."), steps=steps)
 
 
 def _name(path: Path) -> str:
@@ -64,7 +64,7 @@ def keep_latest(home: Path, kind: str, replay: Replay) -> Path:
 
 def keep_evaluation(results: Sequence[Result], rules: Campaign, players: Sequence[Player]) -> None:
     """With the first player if that is a run that can be written to, and otherwise in runs/."""
-    run = Path(players[0].name)
+    run = Path(players[0].plain_name)
     homes = [run, RUNS] if run.is_absolute() and (run / CAMPAIGN_FILE).is_file() else [RUNS]
     for home in homes if results else ():
         try:

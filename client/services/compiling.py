@@ -70,7 +70,7 @@ def _check_writable(folder: Path) -> None:
 async def _do(jobs: Sequence[Job], stamp: str) -> None:
     _check_writable(cache_folder())
     if not all(_marker(stamp, *job).exists() for job in jobs):
-        note("Compiling the engine. This happens once, and takes up to a minute.")
+        note("Compiling the engine. This happens once, and takes a minute or two.")
     try:
         async with background(_compile(*job) for job in jobs) as compilers, clock.timeout(COMPILE_SECONDS):
             for compiler in compilers:

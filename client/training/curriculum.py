@@ -1,5 +1,6 @@
 """What a campaign's curriculum changes on the client's side: the first weights and size, and a trial's length."""
 
+from scrimmage import searching
 from scrimmage.checkpoint import Tensors
 from scrimmage.errors import InputError
 from scrimmage.games.registry import kind_of
@@ -11,6 +12,8 @@ from ..trials.players import Player
 def first_weights(campaign: Campaign) -> Tensors:
     if not (source := campaign.curriculum.start_from):
         return {}
+    if searching.split(source).simulations:
+        raise InputError(f"curriculum.start_from cannot be {source!r}: a search has no weights of its own")
     if not (saved := Player.parse(source).for_rules(campaign).saved):
         raise InputError(f"curriculum.start_from cannot be {source!r}: it has no weights")
     other_learner = type(saved.campaign.learner) is not type(campaign.learner)

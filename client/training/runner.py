@@ -114,6 +114,7 @@ async def _arena(campaign: Campaign, opponents: Sequence[Player], fleet: Fleet |
     else:
         policies = [campaign, *(player.saved.campaign for player in opponents if player.saved)]
         needs = Needs(sizing.for_training(campaign), [kind_of(one).encoder_name(one) for one in policies])
+        needs = Needs(needs.workers) if any(player.simulations for player in opponents) else needs
         async with open_arena(load_deployment(), campaign, services(campaign, opponents), needs) as arena:
             yield arena
 

@@ -17,8 +17,9 @@ from scrimmage.settings.campaign import MAX_GAMES_PER_TRIAL, Campaign
 from scrimmage.settings.deployment import Service
 from scrimmage.settings.validation import validate
 
+from ..services import sizing
 from ..services.faults import Patience
-from ..services.fleet import Fleet
+from ..services.fleet import Fleet, Needs
 from ..services.liveness import Timeouts
 from ..tasks import together
 from .arena import Arena
@@ -27,6 +28,7 @@ from .tally import CopyCounter, Tally, new_tally
 
 MAX_LANES = 512
 RECORDED_GAMES = 4
+SEARCHED_GAMES = 4  # at once on each worker. A search is batched within one game, so more would only make ticks long.
 GAMES_PER_SLOT = 8  # in one trial: enough to keep its slots full, few enough to replay after an outage
 
 Choices = Mapping[str, object]  # of rules, by their keys
@@ -102,6 +104,14 @@ def suggesting_game(players: Sequence[Player], chosen: Choices) -> Iterator[None
         raise
 
 
+def needs(rules: Campaign, players: Sequence[Player], games: int) -> Needs:
+    """Of the services for an evaluation of so many games at once."""
+    policies = [player.saved.campaign for player in players if player.saved]
+    if any(player.simulations for player in players):
+        return Needs(games)
+    return Needs(sizing.for_evaluation(rules, games), [kind_of(one).encoder_name(one) for one in policies])
+
+
 def _split(rules: Campaign, games: int, at_once: int | None, fleet: Fleet) -> tuple[int, int, int]:
     """Lanes (trials at once), games at once in each trial, and games in each trial."""
     kind, environments = kind_of(rules), len(fleet.addresses[Service.ENVIRONMENT])
@@ -132,6 +142,8 @@ async def evaluate(
     `on_result` is given each game once: with its actions if `replayed`, and with its transcript if `transcribed`.
     """
     rules = kind_of(rules).evaluation_rules(rules)
+    if any(player.simulations for player in players):
+        at_once = min(at_once or games, SEARCHED_GAMES * len(arena.fleet.addresses[Service.ENVIRONMENT]))
     lanes, slots, per_trial = _split(rules, games, at_once, arena.fleet)
     if replayed and kind_of(rules).carries_over:
         per_trial = slots

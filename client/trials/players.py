@@ -5,11 +5,11 @@ import contextlib
 import os
 import re
 from collections.abc import Awaitable, Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from scrimmage import champion, checkpoint, plugins
+from scrimmage import champion, checkpoint, plugins, searching
 from scrimmage.checkpoint import Checkpoint
 from scrimmage.errors import InputError
 from scrimmage.games.registry import kind_of
@@ -60,18 +60,35 @@ class Player:
     saved: Checkpoint | None = None
     foreign: Seat | None = None
     plugin: str = ""  # the record of a bot's
+    simulations: int = 0  # of its search, which its name says too
+
+    @property
+    def plain_name(self) -> str:
+        """Without its search."""
+        return searching.split(self.name).player if self.simulations else self.name
 
     @property
     def digest(self) -> str:
-        """Of its weights, or of its code."""
-        return self.saved.digest() if self.saved else self.plugin.rpartition(" ")[2]
+        """Of its weights, with its search, or of its code."""
+        digest = self.saved.digest() if self.saved else self.plugin.rpartition(" ")[2]
+        return searching.joined(digest, self.simulations)
 
     @classmethod
     def of(cls, name: str, saved: Checkpoint) -> "Player":
         return cls(name, saved.campaign.learner.service, saved.policy_only())
 
+    def with_search(self, simulations: int) -> "Player":
+        if simulations and (self.saved or self.name != champion.NAME):  # that one is checked once it has weights
+            searching.check(self.name, self.saved.campaign if self.saved else None)
+        return replace(self, name=searching.joined(self.name, simulations), simulations=simulations)
+
     @classmethod
     def parse(cls, text: str) -> "Player":
+        player, simulations = searching.split(text)
+        return cls._parse_plain(player).with_search(simulations)
+
+    @classmethod
+    def _parse_plain(cls, text: str) -> "Player":
         if text.lower() in (*SCRIPTED, champion.NAME) and checkpoint.checkpoints_of(Path(text)):
             note(f"{text!r} is the built-in player; write ./{text} for the run of that name")
         if text.lower() in SCRIPTED:
@@ -101,8 +118,9 @@ class Player:
     def for_rules(self, rules: Campaign) -> "Player":
         """The player to seat under these rules, if it can play by them."""
         kind = kind_of(rules)
-        if self.name == champion.NAME:
-            return self.of(self.name, Checkpoint.read(champion.path(rules.game, kind.size(rules))))
+        if self.plain_name == champion.NAME:
+            saved = Checkpoint.read(champion.path(rules.game, kind.size(rules)))
+            return self.of(champion.NAME, saved).with_search(self.simulations)
         if self.name in SCRIPTED and self.name not in kind.scripted_names:
             raise InputError(f"{rules.game} has no {self.name} player")
         trained = self.saved.campaign if self.saved else None
@@ -127,7 +145,8 @@ class Player:
             run = runs[number % len(runs)]
             async with opening:
                 if not run.is_open:
-                    await run.open(self.saved.tensors, frozen=True)
+                    tensors = self.saved.dated() if self.simulations else self.saved.tensors
+                    await run.open(tensors, frozen=True, simulations=self.simulations)
             return Seat(run.address, str(self.service), run.name)
 
         try:

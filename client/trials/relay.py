@@ -17,7 +17,7 @@ from scrimmage.settings.learners import ActorCritic
 
 from ..services.faults import Patience
 from .arena import Arena
-from .evaluation import evaluate
+from .evaluation import SEARCHED_GAMES, evaluate
 from .params import derive_seed
 from .players import Player
 from .tally import CopyCounter, Tally, new_tally
@@ -41,7 +41,8 @@ async def _share(
     kind, total, first = kind_of(rules), games * len(team), team[min(team)]
     tensors = bundle({place * games: saved.policy_only().tensors for place, saved in team.items()})
     players = [Player("the run", first.campaign.learner.service, dataclasses.replace(first, tensors=tensors)), opponent]
-    trial = Games(seed, min(team) * games, total, min(total, kind.evaluation_width(rules)), evaluation=True)
+    width = SEARCHED_GAMES if opponent and opponent.simulations else kind.evaluation_width(rules)
+    trial = Games(seed, min(team) * games, total, min(total, width), evaluation=True)
     results: dict[int, Result] = {}
 
     def count(result: Result) -> bool:

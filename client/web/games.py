@@ -4,11 +4,13 @@ import asyncio
 import contextlib
 import logging
 import math
+import re
 import secrets
 from collections import deque
 
 import pydantic
 
+from scrimmage import searching
 from scrimmage.errors import ScrimmageError
 from scrimmage.games.kind import Games
 from scrimmage.replays import Contestant
@@ -39,7 +41,7 @@ def summary(key: str, saved: Unfinished, status: str) -> Json:
         "key": key,
         "game": saved.options.get("game"),
         "size": saved.options.get("size"),
-        "opponent": saved.opponent.removeprefix(RUN_PREFIX),
+        "opponent": re.sub(f"^({searching.PREFIX})?{RUN_PREFIX}", r"\1", saved.opponent),
         "side": min(saved.side, 1),  # the person's place in a score
         "progress": saved.progress,
         "status": status,

@@ -106,13 +106,14 @@ async def insights(library: Library, services: Services, name: str) -> Json:
             try:
                 player = (await asyncio.to_thread(library.policy, name, entrant)).for_rules(rules)
                 trained = player.saved and player.saved.campaign
-                plans = isinstance(trained, BloodBowlCampaign) and trained.learner.network == "planner"
+                plans = isinstance(trained, BloodBowlCampaign) and trained.plans
                 moves = [i for i in moves if not (plans and _walks_on(made, i))]
                 found = await opinions(services, player, [made[i].before for i in moves], Timeouts.of(rules))
             except InputError as error:
                 notes[side] = f"No figures: {library.worded(error)}."
             else:
-                notes[side] = _source(replay, side, player)
+                searched = " The player searched, and these are its policy's figures without that."
+                notes[side] = (_source(replay, side, player) + searched * entrant.name.startswith("search:")).strip()
                 for move, opinion in zip(moves, found, strict=True):
                     by_move[move] = _worded(made, move, opinion, plans)
                     while plans and _walks_on(made, move := move + 1):

@@ -1,9 +1,10 @@
 """The folder of runs, as the page sees it. Nothing outside it is read, whatever a name or a link says."""
 
 import os
+import re
 from pathlib import Path
 
-from scrimmage import champion, plugins
+from scrimmage import champion, plugins, searching
 from scrimmage.checkpoint import CHECKPOINTS, checkpoints_of
 from scrimmage.errors import InputError
 from scrimmage.replays import REPLAYS, Contestant, Replay
@@ -48,7 +49,9 @@ class Library:
 
     def label(self, player: str) -> str:
         """Of a player as a campaign or an evaluation names it."""
-        return self.name(Path(player)) if self.root in Path(player).parents else opponent_label(player)
+        plain, simulations = searching.split(player)
+        name = self.name(Path(plain)) if self.root in Path(plain).parents else opponent_label(plain)
+        return searching.joined(name, simulations)
 
     def worded(self, error: Exception) -> str:
         """A message with names in place of this machine's paths."""
@@ -108,7 +111,8 @@ class Library:
         """A run goes by its name here, as the one in a replay is only the end of that."""
         run = Path(os.path.normpath(home / (entrant.policy or "")))
         if (entrant.policy or "").startswith(".") and self.root in run.parents and os.path.isdir(run):  # noqa: PTH112
-            return entrant.model_copy(update={"name": self.name(run)})
+            search = re.match(searching.PREFIX, entrant.name)
+            return entrant.model_copy(update={"name": (search[0] if search else "") + self.name(run)})
         return entrant
 
     def _read(self, path: Path) -> Replay:
@@ -130,6 +134,10 @@ class Library:
 
     def player(self, text: str) -> tuple[Player, str]:
         """With a warning, if one is due. No address and no path of this machine is a player."""
+        plain, simulations = searching.split(text)
+        if simulations:
+            player, warning = self.player(plain)
+            return player.with_search(simulations), warning
         if text.startswith(RUN_PREFIX):
             return self._saved(self.find(text.removeprefix(RUN_PREFIX)))
         if text not in (known := [*BUILT_IN, *bots()]):

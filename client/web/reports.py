@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import safetensors
 
+from scrimmage import searching
 from scrimmage.checkpoint import Checkpoint, DamagedError
 from scrimmage.errors import InputError
 from scrimmage.games.adapters.campaign import TaskCampaign
@@ -208,6 +209,7 @@ def read_report(library: Library, path: Path) -> Report:
         "opponent": library.label(campaign.opponent) if kind.seats(campaign) > 1 else None,
         "points": scoring.points,
         "seats": _seats(saved),
+        "searches": not searching.obstacle(campaign),
         "cloned": (path / EPOCHS_FILE).exists(),
         "steps": max(saved_steps, last.get("steps", 0)),
         **{key: last.get(key, 0) for key in ("games", "seconds")},

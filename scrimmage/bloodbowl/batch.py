@@ -6,35 +6,21 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from scrimmage.compiled.jit import Array, copy_bytes, kernel, rule
+from scrimmage.compiled.jit import Array, kernel
 from scrimmage.errors import InputError
 
 from . import opponents
 from .bots import Bot
-from .cloning import fork, forked, seeded, unplayable
+from .cloning import copy_game, fork, forked, seeded, unplayable
 from .observation import observe
 from .rules import engine
 from .rules.legal import is_legal
-from .state import NOBODY, Game, Pending, Prompt, Turn
+from .state import NOBODY, Game, Turn
 
 if TYPE_CHECKING:
     from .game import BloodBowlGame
 
 Integers = Sequence[int] | Array
-_STACK, _LEGAL, _ROUTES, _LOG = (Game.offsets[name] for name in ("stack", "legal", "route_dice", "log"))
-_PENDING_BYTES = Pending.dtype.itemsize
-
-
-@rule
-def _copy(source: Game, g: Game, listed: bool) -> None:
-    """Only what play reads: a fifth of the record. The legal actions are left out unless `listed`."""
-    copy_bytes(g, source, 0, _STACK + _PENDING_BYTES * max(0, source.depth))
-    g.scripted = g.draw_count = g.event_count = g.log_count = 0
-    g.logging, g.legal_count = False, source.legal_count
-    if listed:
-        copy_bytes(g, source, _LEGAL, _LEGAL + 2 * source.legal_count)
-    if source.pathfinding and source.prompt == Prompt.ACTION:
-        copy_bytes(g, source, _ROUTES, _LOG)
 
 
 @kernel
@@ -47,7 +33,7 @@ def _clone(sources: Array, parents: Array, actions: Array, dice: int, games: Arr
         playing = len(actions) > 0 and source.side != NOBODY
         if playing and (source.depth < 0 or not is_legal(source, actions[i])):
             return i
-        _copy(source, g, not playing)
+        copy_game(source, g, not playing)
         g.generator = forked(dice, i)
         if playing:
             engine.decide(g, actions[i])

@@ -11,7 +11,7 @@ from scrimmage.settings.learners import ActorCritic, LearnerSettings
 from scrimmage.settings.validation import AnyCase, Count, Fraction, Settings
 
 SIZES = (1, 3, 5, 7, 11)
-ENCODERS = {"scorer": 1, "planner": 1, "layers": 1}  # and their versions
+ENCODERS = {"scorer": 1, "planner": 1, "tactician": 1, "layers": 1}  # and their versions
 
 
 def _size(value: int) -> int:
@@ -82,15 +82,28 @@ class BloodBowlCampaign(Campaign):
 
     @property
     def encoder(self) -> str:
-        built_in = {"scorer": "scorer", "planner": "planner", "cnn": "layers"}
+        built_in = {"scorer": "scorer", "planner": "planner", "tactician": "tactician", "cnn": "layers"}
         return built_in.get(self.learner.network, self.learner.encoder or "scorer")
+
+    @property
+    def plans(self) -> bool:
+        """Does its network choose whole moves?"""
+        return self.encoder in ("planner", "tactician")
+
+    @property
+    def is_zero_sum(self) -> bool:
+        return not any(
+            getattr(self.rewards, name) for name in ("progress", "potential", *(self.rewards.model_extra or ()))
+        )
 
     def plugin_keys(self) -> dict[str, str]:
         return super().plugin_keys() | {f"reward {name}": f"rewards.{name}" for name in self.rewards.model_extra or ()}
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
-        self.check_network("scorer", *(["planner", "cnn"] if isinstance(self.learner, ActorCritic) else []))
+        self.check_network(
+            "scorer", *(["planner", "tactician", "cnn"] if isinstance(self.learner, ActorCritic) else [])
+        )
         encoders = list(ENCODERS) if isinstance(self.learner, ActorCritic) else ["scorer"]
         if self.encoder not in encoders:
             raise ValueError(f"the network's encoder cannot be {self.encoder!r} here; it can be {', '.join(encoders)}")

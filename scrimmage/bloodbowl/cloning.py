@@ -1,18 +1,32 @@
-"""What one cloned game and a batch of them share: new dice, and the reason why an action was refused."""
+"""What one cloned game and a batch of them share: copying, new dice, and the reason why an action was refused."""
 
 import operator
 from typing import Any
 
 import numpy as np
 
-from scrimmage.compiled.jit import kernel, rule
+from scrimmage.compiled.jit import copy_bytes, kernel, rule
 from scrimmage.errors import InputError
 
 from .rules.dice import combine
-from .state import NOBODY, Prompt
+from .state import NOBODY, Game, Pending, Prompt
 from .table import IllegalActionError
 
 SEEDED = 0  # what a seeded clone forks from
+_STACK, _LEGAL, _ROUTES, _LOG = (Game.offsets[name] for name in ("stack", "legal", "route_dice", "log"))
+_PENDING_BYTES = Pending.dtype.itemsize
+
+
+@rule
+def copy_game(source: Game, g: Game, listed: bool) -> None:
+    """Only what play reads: a fifth of the record. The legal actions are left out unless `listed`."""
+    copy_bytes(g, source, 0, _STACK + _PENDING_BYTES * max(0, source.depth))
+    g.scripted = g.draw_count = g.event_count = g.log_count = 0
+    g.logging, g.legal_count = False, source.legal_count
+    if listed:
+        copy_bytes(g, source, _LEGAL, _LEGAL + 2 * source.legal_count)
+    if source.pathfinding and source.prompt == Prompt.ACTION:
+        copy_bytes(g, source, _ROUTES, _LOG)
 
 
 @rule

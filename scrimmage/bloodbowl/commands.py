@@ -52,7 +52,10 @@ def _listen(bind: str, port: int) -> socket.socket:
     "--plugin", "files", multiple=True, metavar="FILE.py", help="Load a file that registers its bot or network."
 )
 def entry(player: str, port: int, bind: str, name: str, token: str, seed: int, files: tuple[str, ...]) -> None:
-    """Serve a Bot Bowl entry until Ctrl-C. PLAYER is a run folder, a checkpoint file, random, heuristic or champion."""
+    """Serve a Bot Bowl entry until Ctrl-C.
+
+    PLAYER is a run folder, a checkpoint file, random, heuristic or champion. search:champion is the strongest.
+    """
     # An organiser waits one second for the port, so it is opened first. A request then waits in its queue.
     with _listen(bind, port) as listener, contextlib.suppress(KeyboardInterrupt):
         print(f"Listening on {bind}, port {listener.getsockname()[1]}", flush=True)

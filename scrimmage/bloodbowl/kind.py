@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from scrimmage.games.translator import Translator
     from scrimmage.learning.encoders import Encoder
     from scrimmage.learning.episodes import Episode
-    from scrimmage.learning.policies import Policy
+    from scrimmage.learning.policies import Appraise, LookAhead, Policy
     from scrimmage.learning.tick import Codec
     from scrimmage.protocol.actor import Actor
 
@@ -42,7 +42,7 @@ class BloodBowl(GameKind[BloodBowlCampaign]):
     name, actor_class, campaign = "bloodbowl", "coach", BloodBowlCampaign
     rule_keys = ("game", "size", "engine", "pathfinding", "raw_mask")
     inherited_keys = ("game", "size", "pathfinding")
-    compiled = True
+    compiled = searches = True
 
     def defaults(self, values: Values, algorithm: str | None) -> Values:
         return {"learner": {"algorithm": algorithm or "a2c", "network": "scorer", **_LEARNERS[algorithm or "a2c"]}}
@@ -85,6 +85,15 @@ class BloodBowl(GameKind[BloodBowlCampaign]):
         from .opponents import TrainedCoach
 
         return TrainedCoach(rules, policy)
+
+    def look_ahead(self, rules: BloodBowlCampaign, steps: int, appraise: "Appraise", simulations: int) -> "LookAhead":
+        from .encoders.networks import ready
+        from .search.lookahead import LookAhead
+
+        rewards, is_negamax = self.rules_at(rules, steps).rewards, rules.league.negamax and rules.is_zero_sum
+        look_ahead = LookAhead(ready(rules.encoder, rules.size), appraise, rewards, simulations, is_negamax)
+        look_ahead.warm_up(rules.size)
+        return look_ahead
 
     def rules_at(self, rules: BloodBowlCampaign, steps: int) -> BloodBowlCampaign:
         curriculum, rewards = rules.curriculum, rules.rewards
@@ -148,7 +157,8 @@ class BloodBowl(GameKind[BloodBowlCampaign]):
         return ready(rules.encoder, rules.size)
 
     def examples(self) -> Sequence[BloodBowlCampaign]:
-        learners = (ActorCritic.model_validate({"network": network}) for network in ("scorer", "planner", "cnn"))
+        networks = ("scorer", "planner", "tactician", "cnn")
+        learners = (ActorCritic.model_validate({"network": network}) for network in networks)
         return [BloodBowlCampaign(size=1, games_per_trial=1, learner=learner) for learner in learners]
 
     def replay_class(self) -> type[BloodBowlReplay]:

@@ -7,7 +7,7 @@ from types import MappingProxyType
 
 import numpy as np
 
-from scrimmage import champion, plugins, register
+from scrimmage import champion, plugins, register, searching
 from scrimmage.compiled.jit import Array
 from scrimmage.errors import InputError
 from scrimmage.learning import policies
@@ -51,7 +51,10 @@ def load(coach: Coach, size: int = 11) -> TrainedPlayer | Bot:
     """What a name or a path stands for. `size` chooses among the champions."""
     if isinstance(coach, TrainedPlayer) or callable(coach):
         return coach
+    coach, simulations = searching.split(coach) if isinstance(coach, str) else (coach, 0)
     name = coach.lower() if isinstance(coach, str) else ""
+    if simulations and name != champion.NAME and (name in SCRIPTED or f"bot {name}" in plugins.offers()):
+        searching.check(name, None)
     if name in SCRIPTED:
         return SCRIPTED[name]
     if name != champion.NAME and name and not os.path.exists(coach) and f"bot {name}" in plugins.offers():  # noqa: PTH110
@@ -65,7 +68,7 @@ def load(coach: Coach, size: int = 11) -> TrainedPlayer | Bot:
             f"unknown player {coach!r}: it is not 'random', 'heuristic', 'champion', a run folder, a checkpoint file, "
             "a policy, a bot or a registered bot's name"
         )
-    campaign, policy = policies.load(coach)
+    campaign, policy = policies.load(coach, simulations=simulations)
     if not isinstance(campaign, BloodBowlCampaign):
         raise InputError(f"{coach} plays {campaign.game}, not Blood Bowl")
     return TrainedCoach(campaign, policy)

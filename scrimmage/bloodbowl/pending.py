@@ -20,7 +20,7 @@ def on_board(g: Game, square: int) -> bool:
 
 
 @rule
-def _is_unclear(g: Game) -> bool:
+def is_unclear(g: Game) -> bool:
     """A position does not say where a failed roll was going, which face was chosen, or how often the referee looked."""
     pushing = g.prompt == Prompt.PUSH or g.prompt == Prompt.FOLLOW_UP
     return pushing or g.prompt == Prompt.REROLL or g.prompt == Prompt.BRIBE
@@ -60,7 +60,7 @@ def infer(g: Game) -> None:
         if g.players[p].place != Place.NONE:
             g.arrivals = max(g.arrivals, g.players[p].arrived + 1)
     _schedule_known(g)
-    if _is_unclear(g):
+    if is_unclear(g):
         g.depth = UNKNOWN
 
 
@@ -76,7 +76,7 @@ def _gather(games: Array, slots: Array, counts: Array, steps: Array) -> int:
     for i, slot in enumerate(slots):
         g = games[slot]
         known = g.turn_depth + 1 if g.turn != Turn.NONE else 1 + (g.half == 1)
-        counts[i] = max(0, g.depth - known) if _is_unclear(g) else 0
+        counts[i] = max(0, g.depth - known) if is_unclear(g) else 0
         for depth in range(known, known + counts[i]):
             steps[total] = g.stack[depth]
             total += 1
@@ -94,7 +94,7 @@ def complete(games: Array, steps: Array) -> bool:
     """Make an unpacked game playable with what `gather` gave for it. False if they cannot be its own."""
     g = games[0]
     _schedule_known(g)
-    if not _is_unclear(g) or g.ball == NOWHERE or g.depth + len(steps) > MAX_STEPS:
+    if not is_unclear(g) or g.ball == NOWHERE or g.depth + len(steps) > MAX_STEPS:
         return False
     for step in steps:
         placed = on_pitch(g, step.square) if step.task == Task.THROW_IN else on_board(g, step.square) or not step.square

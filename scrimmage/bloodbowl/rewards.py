@@ -73,16 +73,20 @@ def _shape(g: Game, ledger: Ledger, worth: Array) -> None:
     ledger.holder, ledger.remaining = 1 + side, remaining
 
 
+@rule
+def enter(g: Game, ledger: Ledger, worth: Array) -> None:
+    """The decision just played."""
+    for i in range(g.event_count):
+        transfer(ledger, g.players[g.events[i].player].side, worth[g.events[i].event])
+    _shape(g, ledger, worth)
+    if g.side == NOBODY:
+        transfer(ledger, HOME, worth[WIN] * np.sign(g.teams[HOME].score - g.teams[AWAY].score))
+
+
 @kernel
 def account(games: Array, ledgers: Array, slots: Array, worth: Array) -> None:
-    """Enter the decision just played in each of `slots`."""
     for slot in slots:
-        g, ledger = games[slot], ledgers[slot]
-        for i in range(g.event_count):
-            transfer(ledger, g.players[g.events[i].player].side, worth[g.events[i].event])
-        _shape(g, ledger, worth)
-        if g.side == NOBODY:
-            transfer(ledger, HOME, worth[WIN] * np.sign(g.teams[HOME].score - g.teams[AWAY].score))
+        enter(games[slot], ledgers[slot], worth)
 
 
 @kernel

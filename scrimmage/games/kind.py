@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from scrimmage.learning.encoders import Encoder
     from scrimmage.learning.episodes import Episode
     from scrimmage.learning.graphs import Exporter, Graph
-    from scrimmage.learning.policies import Policy
+    from scrimmage.learning.policies import Appraise, LookAhead, Policy
     from scrimmage.learning.tick import Codec
     from scrimmage.protocol.actor import Actor
     from scrimmage.protocol.pb.campaign_pb2 import Result
@@ -63,6 +63,7 @@ class GameKind(ABC, Generic[Rules]):
     batched: ClassVar[bool] = True  # a trial carries many games
     games_per_slot: ClassVar[int] = 2  # in a trial of a league or a curriculum, which change only between trials
     compiled: ClassVar[bool] = False  # it has an engine to compile before its first use
+    searches: ClassVar[bool] = False  # it has a forward model, and so a `look_ahead`
     carries_over: ClassVar[bool] = False  # a game may depend on the last in its slot, so only the first has a replay
     transcribes: ClassVar[bool] = False  # its datasets are an `archive` of transcripts, and not replays
 
@@ -123,6 +124,10 @@ class GameKind(ABC, Generic[Rules]):
     def bot(self, rules: Rules, policy: "Policy") -> Any:
         """A policy as an opponent for the game's own Python environments."""
         raise InputError(f"the policy plays {rules.game}, whose environments take no opponent")
+
+    def look_ahead(self, rules: Rules, steps: int, appraise: "Appraise", simulations: int) -> "LookAhead":
+        """For a network that was trained for so many steps of this campaign, loaded and ready."""
+        raise NotImplementedError
 
     # Trials
 

@@ -17,6 +17,7 @@ _ROW = np.dtype(
         ("value", np.float32),  # this and the next: as the network had them when it decided
         ("log_prob", np.float32),
         ("terminal", np.bool_),
+        ("sign", np.int8),  # -1 where the decision was the rival's of whoever earns the rewards
     ],
     align=True,
 )
@@ -27,6 +28,7 @@ class Decisions(NamedTuple):
     choices: Array
     log_probs: Array | float
     values: Array | float
+    sign: int = 1
 
 
 def is_known(rows: Array) -> Array:
@@ -108,6 +110,7 @@ class Rollout:
         self.rows["successor"][previous[goes_on]], open_rows[slots] = new[goes_on], new
         self.known += int(np.count_nonzero(goes_on))
         added["log_prob"], added["value"], added["successor"] = made.log_probs, made.values, NO_SUCCESSOR
+        added["sign"] = made.sign
         self._kind = type(made.batch)
         for pile, items in zip(self._piles(), (added, made.choices, *made.batch), strict=True):
             pile.put(len(pile.filled), items)

@@ -14,7 +14,7 @@ from scrimmage.errors import InputError
 from .sources import Source
 
 NAME = r"[a-z][a-z0-9_-]{0,63}"
-RESERVED = {"bot": ("random", "heuristic", "champion"), "network": ("mlp", "cnn", "scorer", "planner")}
+RESERVED = {"bot": ("random", "heuristic", "champion"), "network": ("mlp", "cnn", "scorer", "planner", "tactician")}
 
 
 class PluginError(InputError):

@@ -12,7 +12,7 @@ from .validation import Count, Fraction, Settings
 
 MAX_TRIALS, MAX_GAMES_PER_TRIAL = 512, 2048
 MAX_LEAGUE_TRIALS = 32  # each may hold a snapshot open on the learner's service
-MAX_BATCH = {"mlp": 262_144, "scorer": 262_144, "planner": 65_536, "cnn": 8192}
+MAX_BATCH = {"mlp": 262_144, "scorer": 262_144, "planner": 65_536, "tactician": 262_144, "cnn": 8192}
 MAX_OPPONENTS, MAX_CURVE_POINTS, MIN_CURVE_SPACING = 8, 1000, 100
 _LADDER = [digit * 10**power for power in range(3, 15) for digit in (1, 2, 3, 5, 7)]
 
@@ -28,6 +28,9 @@ class League(Settings):
     """Of the trials, played against the policy itself, which then learns from both sides."""
     opponent_share: Fraction = 0.6
     """Of the trials, played against the campaign's opponent. The rest favour whoever the policy loses to."""
+    negamax: bool = False
+    """Against itself, a decision's return goes on through the other side's decisions, whose values count against it.
+    It applies to A2C and PPO, where the rewards are zero-sum."""
 
     @model_validator(mode="after")
     def _shares_fit(self) -> Self:
@@ -151,6 +154,11 @@ class Campaign(Settings):
             raise ValueError(
                 f"learner.network cannot be {self.learner.network!r} here; it can be {', '.join(networks)}"
             )
+
+    @property
+    def is_zero_sum(self) -> bool:
+        """Is whatever one side earns known to be lost by the other?"""
+        return False
 
     def plugin_keys(self) -> dict[str, str]:
         """For each plug-in that it has to have, as "KIND NAME": the key that names it."""

@@ -28,8 +28,8 @@ class ActorCritic(Settings):
     algorithm: Annotated[Literal["a2c", "ppo"], AnyCase] = "a2c"
     """One of "a2c", "ppo" and "dqn". The last has other keys: print those with `scrimmage campaign NAME --set`."""
     network: Name = "mlp"
-    """An "mlp" is dense and a "cnn" convolutional. A "scorer" scores each legal action, and a "planner" whole moves.
-    Or the name of a plug-in's."""
+    """An "mlp" is dense and a "cnn" convolutional. A "scorer" scores each legal action, and a "planner" or a
+    "tactician" whole moves. Or the name of a plug-in's."""
     encoder: Name = ""
     """What a plug-in's network sees. Its registration decides; leave this empty."""
     hidden: int = Field(default=32, ge=4, le=1024)
@@ -38,7 +38,8 @@ class ActorCritic(Settings):
     """Hidden layers of an "mlp", or convolutions of a "cnn" on an environment's images."""
     activation: Annotated[Literal["tanh", "relu"], AnyCase] = "tanh"
     """Of the dense layers of an environment's actor and critic."""
-    optimizer: Annotated[Literal["adam", "rmsprop"], AnyCase] = "adam"
+    optimizer: Annotated[Literal["adam", "rmsprop", "soap"], AnyCase] = "adam"
+    """One of "adam", "rmsprop" and "soap", which is Adam along the principal axes of each layer's gradients."""
     learning_rate: float = Field(default=0.003, gt=0, le=1)
     half_rate_steps: Count = 1_000_000
     """The learning rate is divided by 1 + steps / this. 0 keeps it constant."""
@@ -48,6 +49,8 @@ class ActorCritic(Settings):
     """Discount from one of the learner's decisions to its next."""
     gae_lambda: Fraction = 0.8
     """1 gives plain n-step returns."""
+    critic_lambda: Fraction = 0.0
+    """Takes the place of gae_lambda in the critic's targets, if it is higher."""
     normalize_advantages: bool = True
     scale_observations: bool = False
     """Standardise each measurement by its running mean and deviation, which the checkpoint keeps."""
@@ -61,6 +64,9 @@ class ActorCritic(Settings):
     """Gradient steps in each pass."""
     shuffle: bool = False
     """Draw each pass's minibatches at random. Otherwise each is a stretch of time, with all the games in it."""
+    kept_options: int = Field(default=0, ge=0, le=1024)
+    """A network that scores options learns from the chosen one and at most about so many others, drawn by their
+    probabilities. 0 keeps them all."""
     initial_deviation: float = Field(default=0.6, gt=0, le=100)
     """Of a continuous action, where its bounds are -1 and 1."""
     entropy_coef: float = Field(default=0.04, ge=0, le=10)

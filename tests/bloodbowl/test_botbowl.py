@@ -227,7 +227,7 @@ def test_a_copy_of_a_game_with_its_agents_plays_on_like_the_original(botbowl, du
             game.step(game.actor.act(game))
             yield positions.pack(to_position(game, 0), ONLY).tobytes()
 
-    game = new_game(botbowl, 3, [botbowl_agent("champion", seed=seed) for seed in range(2)], pathfinding=True)
+    game = new_game(botbowl, 3, [botbowl_agent(name) for name in ("champion", "search:20:champion")], pathfinding=True)
     game.home_agent.human = game.away_agent.human = True  # so that a step returns
     game.init()
     for calls in (5, 13, 17):  # in a set-up, and in the middle of plans

@@ -8,8 +8,7 @@ from bloodbowl.scenes import ONLY
 from scrimmage.bloodbowl.actions import Action, simple_count
 from scrimmage.bloodbowl.analysis.moves import moves
 from scrimmage.bloodbowl.analysis.paths import Paths
-from scrimmage.bloodbowl.encoders import features, plans
-from scrimmage.bloodbowl.encoders.choices import Describer
+from scrimmage.bloodbowl.encoders import choices, features, plans, tactics
 from scrimmage.bloodbowl.observation import observe
 from scrimmage.bloodbowl.opponents import SCRIPTED
 from scrimmage.bloodbowl.positions import pack, unpack
@@ -18,6 +17,7 @@ from scrimmage.bloodbowl.state import BOARDS, NOBODY, ROW, Place, Position, Prom
 from scrimmage.errors import InputError
 
 GAMES, DECISIONS = 48, 100
+DESCRIBERS = choices.PlannerDescriber(), tactics.TacticianDescriber()
 every_game = pytest.mark.parametrize(("size", "pathfinding"), [(size, on) for size in BOARDS for on in (False, True)])
 
 
@@ -55,14 +55,17 @@ def brawls(size, pathfinding):
 
 def read_all(games, rng):
     """Returns what each kind of player would do."""
-    slots, first = np.arange(len(games)), np.empty(len(games), np.int64)
-    _, counts, facts, aims = Describer()(games)
-    assert all(np.isfinite(seen).all() for seen in (*observe(games), *features.encode(games), facts))
+    slots, firsts = np.arange(len(games)), np.empty((2, len(games)), np.int64)
+    assert all(np.isfinite(seen).all() for seen in (*observe(games), *features.encode(games)))
     for i in np.flatnonzero(games["prompt"] == Prompt.ACTION)[:1]:
         assert all(0 <= move.chance <= 1 + 1e-9 for move in moves(games[i : i + 1]))
-    chosen = aims[counts.cumsum() - counts + rng.integers(counts)]
-    plans.begin(games, slots, chosen, np.zeros(len(games), plans.Plan.dtype), np.empty(1, Paths.dtype), first)
-    return [first, *(bot(games, slots, 0, slots.astype(np.uint64)) for bot in SCRIPTED.values())]
+    for describe, first in zip(DESCRIBERS, firsts, strict=True):
+        seen, counts, facts, aims = describe(games)
+        assert np.isfinite(seen).all()
+        assert np.isfinite(facts).all()
+        chosen = aims[counts.cumsum() - counts + rng.integers(counts)]
+        plans.begin(games, slots, chosen, np.zeros(len(games), plans.Plan.dtype), np.empty(1, Paths.dtype), first)
+    return [*firsts, *(bot(games, slots, 0, slots.astype(np.uint64)) for bot in SCRIPTED.values())]
 
 
 @every_game

@@ -75,8 +75,9 @@ def served(tmp_path_factory):
         finish(served.process)
 
 
-def test_the_champion_takes_a_request_while_it_loads_and_answers_with_offered_actions(tmp_path):
-    served = Served(tmp_path, "champion")
+@pytest.mark.parametrize("player", [pytest.param("champion", marks=pytest.mark.slow), "search:20:champion"])
+def test_the_champion_takes_a_request_while_it_loads_and_answers_with_offered_actions(tmp_path, player):
+    served = Served(tmp_path, player)
     try:
         assert served.ask(NEW_GAME).object is None
         for message in ACTS:

@@ -11,7 +11,7 @@ from scrimmage.bloodbowl.actions import Action
 from scrimmage.bloodbowl.analysis.paths import Paths
 from scrimmage.bloodbowl.campaign import BloodBowlCampaign
 from scrimmage.bloodbowl.encoders import plans
-from scrimmage.bloodbowl.encoders.choices import Choice, Describer
+from scrimmage.bloodbowl.encoders.choices import Choice, PlannerDescriber
 from scrimmage.bloodbowl.encoders.networks import PlannerEncoder
 from scrimmage.bloodbowl.encoders.outlook import Outlook
 from scrimmage.bloodbowl.positions import as_tick, pack, unpack
@@ -23,7 +23,7 @@ CAMPAIGN = BloodBowlCampaign(learner=ActorCritic(network="planner"))
 
 def seen(scene):
     """The outlook, and the last choice and aim for each action."""
-    outlooks, _, facts, aims = Describer()(unpack(pack(scene.games, ONLY)))
+    outlooks, _, facts, aims = PlannerDescriber()(unpack(pack(scene.games, ONLY)))
     choices = zip(facts.reshape(-1).view(Choice.dtype), aims, strict=True)
     return outlooks.reshape(-1).view(Outlook.dtype)[0], {int(aim["action"]): (choice, aim) for choice, aim in choices}
 

@@ -111,6 +111,7 @@ def test_a_mistake_is_named(here, call, message):
         call()
 
 
+@pytest.mark.slow
 def test_a_script_is_its_own_plug_in_and_an_interrupt_saves_its_run(tmp_path):
     (tmp_path / "script.py").write_text(SCRIPT)
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}

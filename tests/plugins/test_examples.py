@@ -61,6 +61,7 @@ def test_the_environment_is_learned(tmp_path):
     assert done["evaluation"]["mean_return"] > 0.4  # the shortest ways earn about 0.6, and random ones about -2
 
 
+@pytest.mark.slow
 def test_the_notebook_trains_plots_and_plays(tmp_path):
     notebook = nbformat.read(EXAMPLES / "notebook.ipynb", 4)
     nbclient.NotebookClient(notebook, timeout=250, resources={"metadata": {"path": tmp_path}}).execute(env=isolated())

@@ -1,5 +1,7 @@
 """What plug-ins' terms pay, against the same games played on the forward model."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -16,6 +18,7 @@ from scrimmage.games.registry import kind_of, parse_campaign
 from scrimmage.learning.rollout import is_known
 from scrimmage.plugins import PluginError
 from scrimmage.protocol.pb.campaign_pb2 import RunSettings
+from scrimmage.protocol.runs import Question
 
 NOTHING = dict.fromkeys(Rewards.model_fields, 0.0)
 
@@ -73,7 +76,7 @@ def test_a_potential_adds_the_same_to_every_policy_s_discounted_return(network):
     while True:
         tick = codec.read(outcome.observations[0], 0, False)
         actions, made = sampler.decide(tick, 0)
-        run.note(0, tick, made)
+        run.note(Question(SimpleNamespace(seat=0), tick, None, False, None), made)
         potentials += [tick.potentials.item() for _ in made]
         if outcome.over:
             break

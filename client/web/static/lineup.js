@@ -23,7 +23,11 @@ const agents = (count) => Array.from({ length: count }, (_, i) => [i, `Agent ${i
 export function playersOf(game, runs, bots) {
   const trained = runs.filter((run) => run.game === game).map(({ name }) => [`run:${name}`, `run ${name}`]);
   const plugged = bots.map((name) => [name, `${name} (a plug-in's bot)`]);
-  return GAMES.includes(game) ? [...BUILT_IN, ...plugged, ...trained] : [...trained, RANDOM, ...plugged];
+  if (!GAMES.includes(game)) return [...trained, RANDOM, ...plugged];
+  const critics = runs.filter((run) => run.game === game && run.searches).map(({ name }) => [`run:${name}`, `run ${name}`]);
+  const searchers = [...(game === "bloodbowl" ? [["champion", "champion"]] : []), ...critics];
+  const searching = searchers.map(([player, label]) => [`search:${player}`, `${label}, looking ahead`]);
+  return [...BUILT_IN, ...plugged, ...trained, ...searching];
 }
 
 // `seats` are [name, label, default player], and `run` takes the first. `submit` gets the form's values.
@@ -46,7 +50,7 @@ export function lineUp({ name, runs, bots, run, seats, hasSide, action, waiting,
     const sides = { bloodbowl: TEAMS, rps: agents(1) }[game.value] ?? agents(own[0].seats);
     setOptions(side, sides, chosen.side);
     [sizeField.hidden, sideField.hidden] = [game.value !== "bloodbowl", sides.length < 2];
-    const seated = own.filter(({ name }) => players.some(({ value }) => value === `run:${name}`));
+    const seated = own.filter(({ name }) => players.some(({ value }) => value.replace(/^search:/, "") === `run:${name}`));
     fill(
       status,
       seated.map(({ name, warnings }) => warnings.map((text) => warning(`${name}: ${text}`))),

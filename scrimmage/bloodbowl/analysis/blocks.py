@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from typing import Annotated
 
+import numpy as np
+
 from scrimmage.compiled.jit import I8, I16, Flag, Record, rule
 
+from ..actions import Action
 from ..rules.blocking import FACES, face_effect, squares_behind
 from ..rules.odds import GO_FOR_IT_TARGET, block_dice, chance
 from ..rules.pitch import DIRECTIONS, GO_FOR_ITS, distance, holds, is_free, markers, move, on_pitch, other
-from ..state import MAX_PLAYERS, Game
+from ..state import MAX_PLAYERS, NOBODY, Game, Prompt
 from .paths import MOST_STEPS, Chance, Paths, can_end, goes_on
 
 MAX_BLOCKS = MAX_PLAYERS // 2 * len(DIRECTIONS) * (MOST_STEPS + 1)  # a square has at most one path of each length
@@ -48,15 +51,38 @@ def who_falls(g: Game, attacker: int, defender: int, face: int, surfing: bool) -
 
 
 @rule
-def block_odds(g: Game, attacker: int, defender: int) -> tuple[int, float, float]:
-    """The dice, and the chances that only the defender falls and that the attacker does, if each picks his best."""
-    dice, surfing, good, bad = block_dice(g, attacker, defender), surfs(g, attacker, defender), 0, 0
+def best_face(g: Game) -> tuple[bool, bool, bool]:
+    """By the rolled face that its chooser likes best: whether the defender falls, the attacker does, and it pushes."""
+    best, liking = (False, False, False), -np.inf
+    if g.blocking and g.target != NOBODY and g.active != NOBODY and g.prompt >= Prompt.BLOCK_REROLL:
+        surfing = not g.pushing and surfs(g, g.active, g.target)
+        for face in g.faces[: abs(g.block_dice)]:
+            attacker, defender = who_falls(g, g.active, g.target, face, surfing)
+            pushes = face >= Action.SELECT_PUSH
+            worth = np.sign(g.block_dice) * (2 * defender - 4 * attacker + pushes)
+            if worth > liking and (pushes or not g.pushing):
+                best, liking = (defender, attacker, pushes), worth
+    return best
+
+
+@rule
+def odds_with(g: Game, attacker: int, defender: int, dice: int, surfing: bool) -> tuple[float, float]:
+    """The chances that only the defender falls and that the attacker does, if each picks his best."""
+    good = bad = 0
     for face in FACES:
         attacker_falls, falls = who_falls(g, attacker, defender, face, surfing)
         good, bad = good + (falls and not attacker_falls), bad + attacker_falls
     if dice > 0:
-        return dice, 1 - (1 - good / 6) ** dice, (bad / 6) ** dice
-    return dice, (good / 6) ** -dice, 1 - (1 - bad / 6) ** -dice
+        return 1 - (1 - good / 6) ** dice, (bad / 6) ** dice
+    return (good / 6) ** -dice, 1 - (1 - bad / 6) ** -dice
+
+
+@rule
+def block_odds(g: Game, attacker: int, defender: int) -> tuple[int, float, float]:
+    """The dice, and the odds with them."""
+    dice = block_dice(g, attacker, defender)
+    floors, falls = odds_with(g, attacker, defender, dice, surfs(g, attacker, defender))
+    return dice, floors, falls
 
 
 @rule

@@ -4,10 +4,7 @@ In a player's action, a choice is where he goes and what he does there, by the s
 pathfinding. At the start of one, it is a declaration that he has a way to carry out. Elsewhere it is a legal action.
 """
 
-import warnings
 from typing import NamedTuple
-
-import numpy as np
 
 from scrimmage.bloodbowl.actions import Action, decode, index_of, x_of, y_of
 from scrimmage.bloodbowl.analysis.blocks import Blocks, find_blocks, surfs, who_falls
@@ -28,17 +25,13 @@ from scrimmage.bloodbowl.rules.pitch import (
     to_end_zone,
 )
 from scrimmage.bloodbowl.state import NOBODY, NOWHERE, Declared, Game, Place, Prompt
-from scrimmage.compiled.jit import I16, Array, Record, kernel, rule
+from scrimmage.compiled.jit import Array, kernel, rule
 
 from .features import Fact, Option, describe_option, describe_player, describe_square, describe_step, nearest_player
+from .offers import MAX_CHOICES, NO_DEED, NO_PATH, Describer, anyone_is_free, offer
 from .outlook import Outlook, describe_outlook, in_time, turns_left, wide
 
-MAX_CHOICES = 512  # in one decision
 LEAST_CHANCE, LEAST_CHANCE_FOR_BALL = 0.4, 0.1  # of the paths that are offered
-NO_PATH = -1
-
-# The scorer's rules also fill in these longer records. Numba compiles them for each, and remarks on the likeness.
-warnings.filterwarnings("ignore", r"Record\(.* has been considered a subtype")
 
 
 class Choice(Option):
@@ -71,23 +64,17 @@ class Choice(Option):
     total_threat: Fact
 
 
-class Aim(Record):
-    """How a choice is played: along a path, if any, to its action."""
-
-    action: I16
-    path: I16
-
-
 CHOICE_FACTS = Choice.dtype.itemsize // 4
 
 
 class Workspace(NamedTuple):
-    """One decision's choices so far, and the searches that they draw on."""
+    """One decision's `Offers`, and the searches that they draw on."""
 
     choices: Array
     facts: Array  # the same bytes, as float32 [MAX_CHOICES, CHOICE_FACTS]
     aims: Array
-    offered: Array  # how many, as an array of one
+    offered: Array
+    least: float
     paths: Paths
     threats: Threats
     blocks: Blocks
@@ -103,11 +90,7 @@ def least_chance(g: Game, p: int) -> float:
 
 @rule
 def _offer(work: Workspace, action: int, path: int) -> Choice:
-    """Past the limit, the last choice gives way."""
-    place = min(work.offered[0], MAX_CHOICES - 1)
-    work.offered[0], work.aims[place].action, work.aims[place].path = place + 1, action, path
-    work.facts[place] = 0
-    choice: Choice = work.choices[place]
+    choice: Choice = work.choices[offer(work, action, path, NO_DEED)]
     return choice
 
 
@@ -194,7 +177,7 @@ def _offer_action(g: Game, work: Workspace) -> None:
     p = g.active
     if has_ball(g, p):
         expose(g, p, work.paths, work.threats)
-    explore_action(g, work.paths, least_chance(g, p))
+    explore_action(g, work.paths, work.least)
     if g.declared == Declared.BLOCK or (g.declared == Declared.BLITZ and not g.has_blocked):
         _offer_blocks(g, work)
     delivering = has_ball(g, p) and (g.declared == Declared.PASS or g.declared == Declared.HANDOFF)
@@ -292,22 +275,12 @@ def _describe_face(g: Game, c: Choice, face: int) -> None:
 
 
 @rule
-def _anyone_is_free(g: Game) -> bool:
-    """Then the turn may not end. He may be told to stay, but a learner that can skip him never learns his use."""
-    for index in g.legal[: g.legal_count]:
-        kind, square = decode(g, index)
-        if kind == Action.START_MOVE and not markers(g, g.at[square], square):
-            return True
-    return False
-
-
-@rule
 def _offer_legal(g: Game, work: Workspace) -> None:
     for index in g.legal[: g.legal_count]:
         kind, square = decode(g, index)
         if kind == Action.START_MOVE:
             _offer_player(g, g.at[square], work)
-        elif kind < Action.START_MOVE and not (kind == Action.END_TURN and _anyone_is_free(g)):
+        elif kind < Action.START_MOVE and not (kind == Action.END_TURN and anyone_is_free(g)):
             c = _offer(work, index, NO_PATH)
             describe_option(g, c, index, work.nearest_unused)
             if Action.SELECT_ATTACKER_DOWN <= kind <= Action.SELECT_DEFENDER_DOWN and g.target != NOBODY:
@@ -334,14 +307,14 @@ def _encode(
     threats: Array,
     blocks: Array,
 ) -> int:
-    """Returns how many games there was room for."""
     start = 0
     for i in range(len(games)):
         if start + MAX_CHOICES > len(choices):
             return i
         g, nearest = games[i], nearest_player(games[i], games[i].side, games[i].ball, True)
+        least = least_chance(g, g.active) if g.prompt == Prompt.ACTION else 0.0
         work = Workspace(
-            choices[start:], facts[start:], aims[start:], counts[i:], paths[0], threats[0], blocks[0], nearest
+            choices[start:], facts[start:], aims[start:], counts[i:], least, paths[0], threats[0], blocks[0], nearest
         )
         describe_outlook(g, outlooks[i], nearest, paths[0], threats[0])
         if g.prompt == Prompt.ACTION:
@@ -352,25 +325,5 @@ def _encode(
     return len(games)
 
 
-class Describer:
-    """Keeps its buffers, so what it returns holds until its next call."""
-
-    def __init__(self) -> None:
-        self._facts, self._aims = np.empty((0, CHOICE_FACTS), np.float32), np.empty(0, Aim.dtype)
-        self._scratch = np.zeros(1, Paths.dtype), np.zeros(1, Threats.dtype), np.zeros(1, Blocks.dtype)
-
-    def __call__(self, games: Array) -> tuple[Array, Array, Array, Array]:
-        """float32 facts by game, the number of choices in each, and float32 facts and aims by choice."""
-        while True:
-            outlooks, counts = np.zeros(len(games), Outlook.dtype), np.zeros(len(games), np.int64)
-            choices = self._facts.reshape(-1).view(Choice.dtype)
-            if _encode(games, outlooks, counts, choices, self._facts, self._aims, *self._scratch) == len(games):
-                total = counts.sum()
-                return (
-                    outlooks.view(np.float32).reshape(len(games), -1),
-                    counts,
-                    self._facts[:total],
-                    self._aims[:total],
-                )
-            room = 2 * len(self._aims) + 8 * MAX_CHOICES
-            self._facts, self._aims = np.empty((room, CHOICE_FACTS), np.float32), np.empty(room, Aim.dtype)
+class PlannerDescriber(Describer):
+    encode, view, choice, scratch = staticmethod(_encode), Outlook, Choice, (Paths, Threats, Blocks)

@@ -9,11 +9,11 @@ import numpy as np
 from scrimmage.bloodbowl.actions import Action
 from scrimmage.bloodbowl.analysis.paths import Paths, Plan, explore_action
 from scrimmage.bloodbowl.positions import unpack
-from scrimmage.bloodbowl.state import Position, Prompt
+from scrimmage.bloodbowl.state import Declared, Position, Prompt
 from scrimmage.compiled.jit import Array, kernel
 from scrimmage.learning.encoders import Labels
 
-from .choices import Describer, least_chance
+from .offers import Describer
 from .plans import lay_choice
 
 _STEPS = np.arange(Plan.dtype["actions"].shape[0])
@@ -26,7 +26,7 @@ def _lay_all(games: Array, counts: Array, aims: Array, plans: Array, scratch: Ar
     for i in range(len(games)):
         g = games[i]
         if g.prompt == Prompt.ACTION:
-            explore_action(g, scratch[0], least_chance(g, g.active))
+            explore_action(g, scratch[0], aims[start].least)
         for choice in range(start, start + counts[i]):
             lay_choice(g, aims[choice], scratch[0], plans[choice])
         start += counts[i]
@@ -35,7 +35,7 @@ def _lay_all(games: Array, counts: Array, aims: Array, plans: Array, scratch: Ar
 def _stretch_ends(positions: Array) -> tuple[Array, Array]:
     """The decisions at which no plan can go on, and for every decision the next of those."""
     seen = positions.view(Position.dtype)[:, 0]
-    goes_on = (seen["prompt"] == Prompt.ACTION) & (seen["just_declared"] == 0)
+    goes_on = (seen["prompt"] == Prompt.ACTION) & ((seen["just_declared"] == 0) | (seen["declared"] == Declared.BLOCK))
     goes_on &= np.diff(seen["decisions"], prepend=-2) == 1
     starts = np.flatnonzero(~goes_on)
     return starts, np.append(starts[1:], len(seen))[np.cumsum(~goes_on) - 1]

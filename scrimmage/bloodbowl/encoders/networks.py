@@ -1,4 +1,6 @@
-"""The encoder for each of the three networks. An observation is a packed `Position`."""
+"""The encoder for each of the networks. An observation is a packed `Position`."""
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -11,9 +13,10 @@ from scrimmage.learning.tick import Tick
 from ..actions import action_count
 from ..analysis.paths import Paths
 from ..observation import LAYERS, observe, vector_length
-from ..positions import POSITION_BYTES, as_tick, legal_actions, opening_position, unpack
+from ..positions import POSITION_BYTES, as_tick, legal_actions, opening_position, pack, unpack
 from ..state import BOARDS
-from . import choices, features, labels, outlook, plans
+from . import choices, effects, features, labels, outlook, plans, standing, tactics
+from .offers import NO_DEED, NO_PATH, Aim, Describer
 
 
 def _legal(games: Array) -> tuple[Array, Array]:
@@ -21,11 +24,19 @@ def _legal(games: Array) -> tuple[Array, Array]:
     return counts.astype(np.int64), legal.astype(np.int64)
 
 
-class _PositionEncoder(Encoder):
+class PositionEncoder(Encoder):
     observation = np.dtype((np.uint8, POSITION_BYTES))
 
+    def choices_in(self, games: Array) -> tuple[OptionBatch, Array]:
+        """With the `Aim` of each option."""
+        batch, actions = self.encode(pack(games, np.arange(len(games))))
+        assert isinstance(batch, OptionBatch)
+        aims = np.zeros(len(batch.options), Aim.dtype)
+        aims["action"], aims["path"], aims["deed"] = actions, NO_PATH, NO_DEED
+        return batch, aims
 
-class ScorerEncoder(_PositionEncoder):
+
+class ScorerEncoder(PositionEncoder):
     """Facts about the position and about each legal action."""
 
     inputs = Facts(features.SITUATION_FACTS, features.OPTION_FACTS)
@@ -36,23 +47,25 @@ class ScorerEncoder(_PositionEncoder):
         return Encoded(OptionBatch(situations, counts, options), legal)
 
 
-class PlannerEncoder(_PositionEncoder):
+class PlanEncoder(PositionEncoder):
     """Facts about the position, each team's players and whole moves. A move stands for the action at which it ends."""
 
-    inputs = Facts(outlook.OUTLOOK_FACTS, choices.CHOICE_FACTS, (2, outlook.ROSTER, outlook.FIGURE_FACTS))
+    def __init__(self, describe: Describer) -> None:
+        self._describe = describe
 
-    def __init__(self) -> None:
-        self._describe = choices.Describer()
+    def choices_in(self, games: Array) -> tuple[OptionBatch, Array]:
+        seen, counts, facts, aims = self._describe(games)
+        return OptionBatch(seen, counts, facts), aims
 
     def encode(self, observations: Array) -> Encoded:
-        outlooks, counts, facts, aims = self._describe(unpack(observations))
-        return Encoded(OptionBatch(outlooks, counts, facts), aims["action"])
+        batch, aims = self.choices_in(unpack(observations))
+        return Encoded(batch, aims["action"])
 
     def labels(self, observations: Array, actions: Array) -> Labels:
         return labels.of_plans(self._describe, observations, actions)
 
     def start(self) -> Play:
-        return _Plans(self, self._describe)
+        return _Plans(self)
 
     def first_actions(self, observation: Array) -> Array:
         aims = self._describe(unpack(observation))[3]
@@ -62,12 +75,27 @@ class PlannerEncoder(_PositionEncoder):
         return first
 
 
+class PlannerEncoder(PlanEncoder):
+    inputs = Facts(outlook.OUTLOOK_FACTS, choices.CHOICE_FACTS, (2, outlook.ROSTER, outlook.FIGURE_FACTS))
+
+    def __init__(self) -> None:
+        super().__init__(choices.PlannerDescriber())
+
+
+class TacticianEncoder(PlanEncoder):
+    inputs = Facts(standing.STANDING_FACTS, effects.TACTIC_FACTS, (2, standing.FIELDED, standing.PIECE_FACTS))
+
+    def __init__(self) -> None:
+        super().__init__(tactics.TacticianDescriber())
+
+
 class _Plans(Play):
     """Asks for a choice only in the games that have no plan to go on with."""
 
-    def __init__(self, encoder: Encoder, describe: choices.Describer) -> None:
+    def __init__(self, encoder: PlanEncoder) -> None:
         super().__init__(encoder)
-        self._describe, self._plans, self._scratch = describe, np.zeros(0, plans.Plan.dtype), np.empty(1, Paths.dtype)
+        self._choices_in = encoder.choices_in
+        self._plans, self._scratch = np.zeros(0, plans.Plan.dtype), np.empty(1, Paths.dtype)
 
     def __call__(self, tick: Tick, choose: Choose) -> Array:
         slots, actions = tick.slots, np.empty(len(tick.slots), np.int64)
@@ -76,8 +104,7 @@ class _Plans(Play):
         plans.follow(unpack(tick.observations), slots, self._plans, actions)
         if len(places := np.flatnonzero(actions == plans.UNDECIDED)):
             games, first = unpack(tick.observations[places]), np.empty(len(places), np.int64)
-            outlooks, counts, facts, aims = self._describe(games)
-            batch = OptionBatch(outlooks, counts, facts)
+            batch, aims = self._choices_in(games)
             chosen = aims[batch.starts + choose(batch, places)]
             plans.begin(games, slots[places], chosen, self._plans, self._scratch, first)
             actions[places] = first
@@ -87,7 +114,7 @@ class _Plans(Play):
         return np.column_stack([actions, plans.sequels(self._plans, tick.slots)])
 
 
-class LayersEncoder(_PositionEncoder):
+class LayersEncoder(PositionEncoder):
     """botbowl's observation. Positions stay packed, as the layers are several hundred times their size."""
 
     def __init__(self, size: int) -> None:
@@ -107,9 +134,16 @@ class LayersEncoder(_PositionEncoder):
         return Encoded(OptionBatch(observations, counts, legal), legal)
 
 
-def ready(name: str, size: int) -> Encoder:
+_OF_ANY_SIZE: dict[str, Callable[[], PositionEncoder]] = {
+    "scorer": ScorerEncoder,
+    "planner": PlannerEncoder,
+    "tactician": TacticianEncoder,
+}
+
+
+def ready(name: str, size: int) -> PositionEncoder:
     """With its compiled code loaded, so that the first trial does not wait for it."""
-    encoder = LayersEncoder(size) if name == "layers" else PlannerEncoder() if name == "planner" else ScorerEncoder()
+    encoder = LayersEncoder(size) if name == "layers" else _OF_ANY_SIZE[name]()
     opening = opening_position(size)
     encoder.start()(as_tick(opening, np.arange(1), np.zeros(1, np.uint64)), lambda batch, places: places)
     if isinstance(encoder, LayersEncoder):

@@ -1,5 +1,6 @@
 """What the planner sees of a position: the scorer's facts, the threats, and every player."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -16,6 +17,9 @@ from scrimmage.compiled.jit import Array, Record, rule
 from .features import Fact, Situation, describe_situation, scaled
 
 ROSTER = MAX_PLAYERS // 2
+
+# The scorer's rules also fill in longer records. Numba compiles them for each, and remarks on the likeness.
+warnings.filterwarnings("ignore", r"Record\(.* has been considered a subtype")
 
 
 class Figure(Record):
@@ -39,7 +43,7 @@ class Figure(Record):
     floors: Fact  # his best chance of it in a block from where he stands
 
 
-class Outlook(Situation):
+class Clock(Situation):
     own_turns_left: Fact
     opposing_turns_left: Fact
     final_turns: Fact
@@ -47,6 +51,9 @@ class Outlook(Situation):
     late_lead: Fact
     opposing_rerolls: Fact
     raining: Fact
+
+
+class Outlook(Clock):
     outnumbers: Fact
     worst_threat: Fact
     total_threat: Fact
@@ -102,7 +109,7 @@ def _describe_figure(g: Game, f: Figure, p: int, threats: Threats) -> None:
 
 
 @rule
-def _describe_clock(g: Game, s: Outlook) -> None:
+def describe_clock(g: Game, s: Clock) -> None:
     own, opposing = g.teams[g.side], g.teams[other(g.side)]
     s.own_turns_left, s.opposing_turns_left = turns_left(g, g.side) / 4, turns_left(g, other(g.side)) / 4
     s.final_turns, s.level = max(0, 3 - turns_left(g, other(g.side))) / 2, own.score == opposing.score
@@ -113,7 +120,7 @@ def _describe_clock(g: Game, s: Outlook) -> None:
 @rule
 def describe_outlook(g: Game, s: Outlook, nearest_unused: int, paths: Paths, threats: Threats) -> None:
     describe_situation(g, s, nearest_unused)
-    _describe_clock(g, s)
+    describe_clock(g, s)
     scoring, gain = survey(g, paths, threats)
     for p in range(2 * g.roster):
         player = g.players[p]

@@ -1,12 +1,14 @@
 """A trained policy or a scripted coach as an agent in botbowl's own games. No service is involved."""
 
 import functools
+import math
 import os
+import time
 from collections import deque
 
 import numpy as np
 
-from scrimmage import champion
+from scrimmage import champion, searching
 from scrimmage.compiled.jit import Array, kernel
 from scrimmage.errors import InputError
 
@@ -29,6 +31,7 @@ from ..state import AWAY, NOWHERE, ROW, Prompt, blank_game
 
 _ONLY = np.zeros(1, np.int64)
 _REROLL_ANSWERS = (Action.USE_REROLL, Action.DONT_USE_REROLL)
+CLOCK_SHARE, CLOCK_RESERVE = 0.1, 2.0  # a search may take this share of what is left beyond so many seconds
 
 
 def _checked(games: Array) -> Array:
@@ -57,6 +60,13 @@ def _placements(game: Foreign, position: Array, formation: int) -> list[Order]:
     return [*placements, Order("END_SETUP")]
 
 
+def seconds_to_search(game: Foreign) -> float:
+    """In a competition, by the running clock that has least left. The organiser's time of day is taken to be ours."""
+    running = [clock for clock in game.state.clocks if clock.paused_at is None and game.config.competition_mode]
+    left = (clock.seconds - max(0.0, time.time() - clock.started_at - clock.paused_seconds) for clock in running)
+    return float(CLOCK_SHARE * (min(left, default=math.inf) - CLOCK_RESERVE))
+
+
 class Competitor:
     """Plays one side of one botbowl game at a time.
 
@@ -69,7 +79,8 @@ class Competitor:
         if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**63:
             raise InputError(f"seed cannot be {seed!r}: it should be a whole number from 0 to 2**63 - 1")
         loaded = opponents.load(player)  # now, as PyTorch takes seconds to import, which a game's clock may not allow
-        self._player = player if isinstance(player, str) and player.lower() == champion.NAME else loaded
+        is_champion = isinstance(player, str) and searching.split(player).player.lower() == champion.NAME
+        self._player = player if is_champion else loaded
         self._seed, self._takes_paths = int(seed), isinstance(loaded, opponents.TrainedCoach) and loaded.pathfinding
         self._games = self._decisions = 0
         self._game_id: object = None
@@ -108,7 +119,8 @@ class Competitor:
 
     def _decide(self, game: Foreign, position: Array) -> list[Order]:
         prompt = self._planned_for = Prompt(position["prompt"][0])
-        index = int(position["legal"][0, 0]) if position["legal_count"][0] == 1 else self._choose(position)
+        with searching.within(seconds_to_search(game)):
+            index = int(position["legal"][0, 0]) if position["legal_count"][0] == 1 else self._choose(position)
         if prompt == Prompt.SETUP:
             return _placements(game, position, index - Action.FORMATION_1)
         order = to_order(game, index)

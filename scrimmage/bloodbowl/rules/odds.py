@@ -104,15 +104,20 @@ def assists(g: Game, p: int, enemy_square: int, other_markers: int) -> int:
 
 
 @rule
-def block_dice_from(g: Game, attacker: int, square: int, defender: int, own_zone: int) -> int:
-    """`own_zone` is 1 if the game's tackle zones count the attacker on that square, and 0 if they leave him out."""
-    target = g.players[defender]
-    attack = STRENGTH[g.players[attacker].role] + assists(g, attacker, target.square, target.up)
-    defence = STRENGTH[target.role] + assists(g, defender, square, own_zone)
+def dice_of(attack: int, defence: int) -> int:
+    """Of a block between two strengths; negative when the defender chooses."""
     if attack == defence:
         return 1
     dice = 3 if max(attack, defence) > 2 * min(attack, defence) else 2
     return dice if attack > defence else -dice
+
+
+@rule
+def block_dice_from(g: Game, attacker: int, square: int, defender: int, own_zone: int) -> int:
+    """`own_zone` is 1 if the game's tackle zones count the attacker on that square, and 0 if they leave him out."""
+    target = g.players[defender]
+    attack = STRENGTH[g.players[attacker].role] + assists(g, attacker, target.square, target.up)
+    return dice_of(attack, STRENGTH[target.role] + assists(g, defender, square, own_zone))
 
 
 @rule

@@ -305,6 +305,7 @@ class RunSettings(_message.Message):
     IP_FIELD_NUMBER: _builtins.int
     LANES_FIELD_NUMBER: _builtins.int
     GAMES_FIELD_NUMBER: _builtins.int
+    SIMULATIONS_FIELD_NUMBER: _builtins.int
     campaign: _builtins.str
     """the resolved campaign, as JSON"""
     frozen: _builtins.bool
@@ -322,6 +323,8 @@ class RunSettings(_message.Message):
     lanes: _builtins.int
     games: _builtins.int
     """halt once the replicas have finished so many; 0 means never"""
+    simulations: _builtins.int
+    """of a frozen run's search at each decision; 0 for none"""
     def __init__(
         self,
         *,
@@ -334,10 +337,11 @@ class RunSettings(_message.Message):
         ip: _builtins.str = ...,
         lanes: _builtins.int = ...,
         games: _builtins.int = ...,
+        simulations: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["campaign", b"campaign", "frozen", b"frozen", "games", b"games", "host", b"host", "ip", b"ip", "key", b"key", "lanes", b"lanes", "rank", b"rank", "replicas", b"replicas"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["campaign", b"campaign", "frozen", b"frozen", "games", b"games", "host", b"host", "ip", b"ip", "key", b"key", "lanes", b"lanes", "rank", b"rank", "replicas", b"replicas", "simulations", b"simulations"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

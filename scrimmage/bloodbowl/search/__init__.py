@@ -1,0 +1,1 @@
+"""Looking ahead on the forward model, for `search:PLAYER`."""
